@@ -1,0 +1,1 @@
+"""Features, estimators and metrics: arrays in, arrays out."""

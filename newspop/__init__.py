@@ -1,0 +1,1 @@
+"""newspop: real-time news popularity scoring."""

@@ -1,0 +1,68 @@
+"""Read boards from a store, and show them."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from newspop.terminal import printable
+from newspop_stream.rules.identity import canonical_topics
+from newspop_stream.stores.protocol import Store
+from newspop_stream.times import DAY, HOUR, MINUTE, to_millis
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+Boards = Mapping[str, Sequence[Mapping[str, Any]]]
+
+_STATE_STYLES = {"predicted": "cyan", "forecast": "yellow", "observed": "green"}
+_WIDTH_WHEN_PIPED = 200
+
+
+async def read_boards(store: Store, topic: str | None, board: str, k: int) -> Boards:
+    topics = await store.topics() if topic is None else canonical_topics(topic)
+    return {name: [json.loads(document) for document in await store.top(board, name, k)] for name in topics}
+
+
+def print_boards(boards: Boards, now: int, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(boards))
+        return
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED)
+    for topic, items in boards.items():
+        if items:
+            console.print(board_table(topic, items, now, console.width), "")
+
+
+def board_table(topic: str, items: Sequence[Mapping[str, Any]], now: int, width: int) -> "Table":
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=Text(printable(topic), "bold"), title_justify="left", box=None, header_style="dim")
+    source_width = min(24, width // 6)
+    table.add_column("#", justify="right", style="dim", min_width=2)
+    table.add_column("score", justify="right", min_width=7, no_wrap=True)
+    table.add_column("state", min_width=9, no_wrap=True)
+    table.add_column("age", justify="right", min_width=3, no_wrap=True)
+    table.add_column("source", max_width=source_width, no_wrap=True, style="dim")
+    table.add_column("title", max_width=max(10, width - source_width - 37), no_wrap=True)
+    for rank, item in enumerate(items, 1):
+        score = f"{item['score']:,.{0 if item['score'] >= 10 or item['state'] == 'observed' else 1}f}"
+        table.add_row(
+            str(rank),
+            score + "+" * item["partial"],
+            Text(item["state"], _STATE_STYLES[item["state"]]),
+            _age(now - to_millis(datetime.fromisoformat(item["published_at"]))),
+            Text(printable(item["source"] or "")),
+            Text(printable(item["title"][:width])),
+        )
+    return table
+
+
+def _age(millis: int) -> str:
+    if millis < HOUR:
+        return f"{max(millis, 0) // MINUTE}m"
+    return f"{millis // HOUR}h" if millis < 4 * DAY else f"{millis // DAY}d"

@@ -1,0 +1,152 @@
+"""Options that several commands share."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from newspop_stream.errors import NewspopError
+from newspop_stream.rules.settings import Rules
+from newspop_stream.times import parse_duration
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+_DEFAULTS = Rules().durations()
+
+
+def setting(name: str, *aliases: str, **attributes: Any) -> Decorator:
+    """An option that the environment can set too: --half-life is NEWSPOP_HALF_LIFE."""
+    variable = "NEWSPOP" + name[1:].replace("-", "_").upper()
+    return click.option(name, *aliases, envvar=variable, show_envvar=True, show_default=True, **attributes)
+
+
+def _stacked(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def existing_file(text: str) -> Path:
+    path = Path(text)
+    if not path.exists() or path.is_dir():
+        raise NewspopError(f"{text}: {'is a folder, not a file' if path.exists() else 'no such file'}")
+    return path
+
+
+def file_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise NewspopError(f"{path}: {error.strerror}") from None
+
+
+def _prefix(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9._-]{1,200}", text):
+        raise ValueError(f"{text!r} cannot start a topic's name: use letters, digits, '.', '_' and '-'")
+    return text
+
+
+def _weight(text: str) -> tuple[str, float]:
+    platform, _, number = text.rpartition("=")
+    if (
+        not platform.strip()
+        or not re.fullmatch(r"\d*\.?\d+", number.strip())
+        or not math.isfinite(float(number))
+    ):
+        raise ValueError(f"{text!r} is not PLATFORM=WEIGHT, with a weight of 0 or more")
+    return platform.strip().casefold(), float(number)
+
+
+def _duration(name: str, help_text: str) -> Decorator:
+    default = _DEFAULTS[name[2:].replace("-", "_")]
+    return setting(name, type=parse_duration, default=default, metavar="DURATION", help=help_text)
+
+
+files = click.argument("files", nargs=-1, required=True, type=existing_file, metavar="FILE...")
+strict = setting("--strict", is_flag=True, help="Stop at the first bad row, instead of skipping it.")
+prefix = setting(
+    "--prefix", type=_prefix, default="newspop", metavar="NAME", help="Starts keys' and topics' names."
+)
+kafka = setting(
+    "--kafka", default="localhost:9092", metavar="HOST:PORT", help="Brokers, separated by commas."
+)
+redis = setting("--redis", default="redis://localhost:6379", metavar="URL", help="Where the boards are.")
+freeze = setting("--freeze", is_flag=True, expose_value=False, help="Never change the model while running.")
+horizon = _duration("--horizon", "The age at which an item's count is taken.")
+window = _duration("--window", "The age at which an item leaves.")
+
+board = _stacked(
+    click.option(
+        "--board",
+        type=click.Choice(["top", "hot"]),
+        default="top",
+        show_default=True,
+        help="top ranks by score; hot also favours what is new.",
+    ),
+    click.option(
+        "-k", type=click.IntRange(1, 2**31), default=10, metavar="N", help="Items per topic.  [default: 10]"
+    ),
+    click.option("--json", "as_json", is_flag=True, help='Print {"<topic>": [item, ...]}, best first.'),
+)
+
+
+def model(help_text: str, *, required: bool = False) -> Decorator:
+    return setting(
+        "--model", "model_file", type=existing_file, metavar="FILE", required=required, help=help_text
+    )
+
+
+def out(help_text: str) -> Decorator:
+    return click.option(
+        "--out", type=click.Path(path_type=Path), metavar="FILE", required=True, help=help_text
+    )
+
+
+def rules(command: Command) -> Command:
+    """The ranking rules' settings, passed on as `rules`."""
+
+    @wraps(command)
+    def with_rules(
+        weight: tuple[tuple[str, float], ...], missing_feedback: str, no_forecast: bool, **arguments: Any
+    ) -> Any:
+        durations = {name: arguments.pop(name) for name in _DEFAULTS}
+        chosen = Rules(
+            **durations,
+            weights=dict(weight),
+            missing_is_zero=missing_feedback == "zero",
+            forecast=not no_forecast,
+        )
+        return command(rules=chosen, **arguments)
+
+    return _stacked(
+        horizon,
+        _duration("--grace", "How long after the horizon a total may be observed."),
+        window,
+        _duration("--half-life", "On the hot board, this much age halves a score."),
+        setting(
+            "--weight",
+            type=_weight,
+            multiple=True,
+            metavar="PLATFORM=N",
+            help="Weigh a platform. Repeatable.",
+        ),
+        setting(
+            "--missing-feedback",
+            type=click.Choice(["unknown", "zero"]),
+            default="unknown",
+            help="What it means when an item has no total at the horizon.",
+        ),
+        setting(
+            "--no-forecast",
+            is_flag=True,
+            help="Keep the prediction until the horizon, whatever the feedback.",
+        ),
+    )(with_rules)

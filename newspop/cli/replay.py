@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import click
+
+from newspop.cli import options
+from newspop_stream.rules.settings import Rules
+
+
+def _time(text: str) -> int:
+    from newspop_stream.spellings import read_time
+    from newspop_stream.times import to_millis
+
+    try:
+        return to_millis(read_time(text))
+    except ValueError as error:
+        raise ValueError(f"{text!r} {error}") from None
+
+
+@click.command()
+@options.files
+@options.model("A model from `newspop train`. With none, items score their source's typical count.")
+@click.option(
+    "--until", type=_time, metavar="TIME", help="Run the clock to this time, not to the last arrival."
+)
+@click.option(
+    "--scores-out",
+    type=click.Path(path_type=Path),
+    metavar="F.csv",
+    help="Write at,id,score,state for every change.",
+)
+@click.option("--redis", metavar="URL", help="Keep the state in this Redis, replacing an earlier replay's.")
+@click.option("--topic", metavar="TOPIC", help="Print only this topic's board.")
+@options.board
+@options.freeze
+@options.strict
+@options.prefix
+@options.rules
+def replay(
+    files: tuple[Path, ...],
+    model_file: Path | None,
+    until: int | None,
+    scores_out: Path | None,
+    redis: str | None,
+    topic: str | None,
+    board: str,
+    k: int,
+    as_json: bool,
+    strict: bool,
+    prefix: str,
+    rules: Rules,
+) -> None:
+    """Run recordings or histories through the production logic, and print the boards.
+
+    Files are JSON Lines or CSV, gzipped or not, and are merged by arrival. The result is the same
+    every time. It needs no server, and uses Redis only if --redis is on the command line.
+    """
+    import asyncio
+
+    from newspop.boards import print_boards, read_boards
+    from newspop.replaying import play, replay_store
+    from newspop.terminal import file_reader, merged_events, remark
+    from newspop_stream.engine.engine import Engine
+    from newspop_stream.engine.scoring import open_model
+    from newspop_stream.times import format_time
+
+    model = open_model(options.file_bytes(model_file), str(model_file), rules) if model_file else None
+
+    async def run() -> None:
+        with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
+            async with replay_store(redis, prefix, rules) as store:
+                now = await play(Engine(store, rules, model), events, until, scores_out, reader.refuse)
+                boards = await read_boards(store, topic, board, k)
+            print_boards(boards, now, as_json)
+            if not any(boards.values()):
+                remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
+
+    asyncio.run(run())

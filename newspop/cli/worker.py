@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from newspop.cli import options
+from newspop_stream.rules.settings import Rules
+
+
+@click.command()
+@options.kafka
+@options.redis
+@options.model("A model from `newspop train`, for a Redis that holds none yet.")
+@options.freeze
+@options.prefix
+@options.rules
+def worker(kafka: str, redis: str, model_file: Path | None, prefix: str, rules: Rules) -> None:
+    """Score news and apply feedback from Kafka, and keep the boards in Redis.
+
+    Creates our topics if they are missing, and resumes where Redis says, else from the earliest offset.
+    Run more workers to share the partitions. SIGTERM or Ctrl-C stops it cleanly.
+    """
+    from newspop.service import serve
+    from newspop_stream.engine.scoring import open_model
+
+    seed = options.file_bytes(model_file) if model_file else None
+    if seed is not None:
+        open_model(seed, str(model_file), rules)
+    serve(kafka, redis, prefix, rules, seed)

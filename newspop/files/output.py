@@ -1,0 +1,52 @@
+"""Files that we write."""
+
+import csv
+import gzip
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+from uuid import uuid4
+
+from newspop_stream.errors import NewspopError
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all, so that a failed run leaves the old one as it was."""
+    is_special = path.exists() and not path.is_file()
+    target = path if is_special else path.resolve()
+    draft = target if is_special else target.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not is_special:
+            draft.replace(target)
+    except OSError as error:
+        raise NewspopError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if not is_special:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def csv_rows(path: Path, header: Sequence[str]) -> Iterator[Callable[[Iterable[Sequence[Any]]], None]]:
+    """Gives a function that writes rows. A name ending in .gz is compressed."""
+    with replacing(path) as file:
+        content: Any = gzip.GzipFile("", "wb", 6, file, mtime=0) if path.suffix == ".gz" else file
+        with io.TextIOWrapper(content, "utf-8", newline="") as text:
+            writer = csv.writer(text)
+            writer.writerow(header)
+            yield writer.writerows
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running users' text as a formula.
+
+    >>> as_text("=1+1"), as_text("-42"), as_text("plain")
+    ("'=1+1", '-42', 'plain')
+    """
+    return "'" + cell if cell.startswith(_FORMULA_STARTS) and not cell[1:].isdigit() else cell

@@ -1,0 +1,87 @@
+"""Read recordings and histories as events."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from newspop.files.row_events import FeedbackRow, Line, NewsRow, own_arrival, parse_row, row_events
+from newspop.files.rows import read_rows
+from newspop.files.spool import Spool
+from newspop_stream.errors import BadEvent, NewspopError
+from newspop_stream.events import Event, Origin
+from newspop_stream.times import wall_time
+
+_MAX_UNDATED_ROWS_HELD = 10_000
+
+
+@dataclass
+class FileReader:
+    """How files are read, and what came of it."""
+
+    horizon: int
+    report: Callable[[str], None]
+    """Is told of each bad row."""
+    strict: bool = False
+    on_progress: Callable[[int], None] = lambda size: None
+    now: int = field(default_factory=wall_time)
+    undated: int | None = None
+    """The arrival for a file that has no times; by default, now."""
+    skipped: int = 0
+
+    def refuse(self, origin: Origin, reason: object) -> None:
+        message = f"{origin.topic}:{origin.offset}: {reason}"
+        if self.strict:
+            raise NewspopError(message)
+        self.skipped += 1
+        self.report(message)
+
+    def events(self, path: Path) -> Iterator[Event]:
+        """A file's events, in the order of its rows."""
+        is_usable = False
+        for line, row, arrival in self._dated_rows(path):
+            try:
+                events = row_events(row, arrival, line, self.horizon, self.now)
+            except BadEvent as error:
+                self.refuse(line, error)
+            else:
+                is_usable = True
+                yield from events
+        if not is_usable:
+            raise NewspopError(f"{path}: no usable row")
+
+    def _dated_rows(self, path: Path) -> Iterator[tuple[Line, NewsRow | FeedbackRow, int]]:
+        """A row with no time arrives with the row before it; at the top, with the first that has one."""
+        undated: list[tuple[Line, NewsRow | FeedbackRow]] = []
+        arrival = None
+        name = str(path)
+        for number, fields in read_rows(path, self.on_progress):
+            line = Line(name, number)
+            try:
+                if isinstance(fields, BadEvent):
+                    raise fields
+                row = parse_row(fields)
+                own = own_arrival(row, self.now)
+            except BadEvent as error:
+                self.refuse(line, error)
+                continue
+            except NewspopError as error:
+                raise NewspopError(f"{path}: {error}") from None
+            arrival = arrival if own is None else own
+            if arrival is None and len(undated) < _MAX_UNDATED_ROWS_HELD:
+                undated.append((line, row))
+                continue
+            arrival = (self.undated or self.now) if arrival is None else arrival
+            while undated:
+                yield *undated.pop(0), arrival
+            yield line, row, arrival
+        yield from ((line, row, self.undated or self.now) for line, row in undated)
+
+    @contextmanager
+    def merged(self, paths: Sequence[Path]) -> Iterator[Spool]:
+        """All the files' events in order of arrival, whatever the order of their rows."""
+        with closing(Spool()) as spool:
+            for path in paths:
+                for event in self.events(path):
+                    spool.add(event)
+            yield spool

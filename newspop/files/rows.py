@@ -1,0 +1,128 @@
+"""Rows from JSON Lines and CSV files, gzipped or not, one at a time."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from newspop_stream.errors import BadEvent, NewspopError
+from newspop_stream.events import MAX_EVENT_BYTES
+
+Row = dict[str, Any] | BadEvent
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_LINES_SEARCHED_FOR_HEADER = 20
+_DELIMITERS = ",;\t|"
+_TOO_LONG = "the event is over 1 MB"
+_decode_json = msgspec.json.Decoder().decode
+
+csv.field_size_limit(MAX_EVENT_BYTES)
+
+
+def read_rows(
+    path: Path, on_progress: Callable[[int], None], key_columns: Iterable[str] = ("id", "url")
+) -> Iterator[tuple[int, Row]]:
+    """Each row with its line number. Empty cells are left out, and a row that cannot be read is its error.
+
+    A table's header is the first line that names one of `key_columns`. `on_progress` is told how many
+    more bytes of the file have been read.
+    """
+    try:
+        with _Counted(path, on_progress) as raw, io.BufferedReader(raw, 1 << 18) as stored:
+            content: Any = gzip.open(stored) if stored.peek(2).startswith(_GZIP_MAGIC) else stored  # noqa: SIM115
+            # Bytes that are not UTF-8 come through as surrogates, so that only their own row is refused.
+            text = io.TextIOWrapper(content, "utf-8-sig", "surrogateescape", newline="")
+            lines = _bounded_lines(text)
+            head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
+            layout = _table_layout(head, set(key_columns))
+            if layout:
+                yield from _table_rows(chain(head, lines), *layout, path)
+            elif any(line.lstrip().startswith("{") for line in head) or not "".join(head).strip():
+                yield from _json_rows(chain(head, lines))
+            else:
+                raise NewspopError(
+                    f"{path}: expected JSON Lines, or a table whose header has a column named "
+                    f"{' or '.join(key_columns)}, in UTF-8"
+                )
+    except (OSError, EOFError, zlib.error) as error:
+        raise NewspopError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+class _Counted(io.FileIO):
+    def __init__(self, path: Path, on_progress: Callable[[int], None]) -> None:
+        super().__init__(path)
+        self._on_progress = on_progress
+
+    def readinto(self, buffer: Any, /) -> int:
+        size = super().readinto(buffer) or 0
+        self._on_progress(size)
+        return size
+
+
+def _bounded_lines(text: IO[str]) -> Iterator[str]:
+    """A line beyond the limit is cut just past it, so that it is refused without being held whole."""
+    while line := text.readline(MAX_EVENT_BYTES + 2):
+        rest = line
+        while len(rest) > MAX_EVENT_BYTES + 1 and not rest.endswith(("\n", "\r")):
+            rest = text.readline(MAX_EVENT_BYTES + 2)
+        yield line
+
+
+def _json_rows(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
+    for number, line in enumerate(lines, 1):
+        if not line.isspace():
+            yield number, _json_row(line)
+
+
+def _json_row(line: str) -> Row:
+    data = line.rstrip("\r\n").encode(errors="surrogateescape")
+    if len(data) > MAX_EVENT_BYTES:
+        return BadEvent(_TOO_LONG)
+    try:
+        row = _decode_json(data)
+    except (ValueError, RecursionError) as error:
+        return BadEvent(f"not a JSON object: {error}")
+    if not isinstance(row, dict):
+        return BadEvent("not a JSON object")
+    return {name: value for name, value in row.items() if value is not None and value != ""}
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
+
+
+def _table_layout(head: list[str], key_columns: set[str]) -> tuple[int, str] | None:
+    """How many lines stand above the header, and the delimiter."""
+    for above, line in enumerate(head):
+        if line.lstrip().startswith("{"):
+            return None
+        delimiter = max(_DELIMITERS, key=line.count)
+        if key_columns & {_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
+            return above, delimiter
+    return None
+
+
+def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) -> Iterator[tuple[int, Row]]:
+    reader = csv.reader(islice(lines, above, None), delimiter=delimiter, skipinitialspace=True)
+    names = [_column_name(cell) for cell in next(reader)]
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise NewspopError(f"{path}: the header has two columns named {twice}")
+    while True:
+        number = above + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise NewspopError(f"{path}:{number}: {error}; is a quote left open?") from None
+        if any(cells[len(names) :]):
+            yield number, BadEvent(f"the row has {len(cells)} cells, but the header has {len(names)}")
+        elif row := {name: cell for name, cell in zip(names, cells, strict=False) if cell}:
+            yield number, row

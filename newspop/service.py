@@ -1,0 +1,31 @@
+"""The worker as a process: its event loop, signals and logs."""
+
+import asyncio
+import gc
+import logging
+import signal
+
+import uvloop
+
+from newspop_stream.kafka.worker import Worker
+from newspop_stream.rules.settings import Rules
+from newspop_stream.stores.redis import open_redis
+
+# A batch makes tens of thousands of short-lived objects; the default of 700 would sweep them over and over.
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+def serve(kafka: str, redis: str, prefix: str, rules: Rules, seed: bytes | None) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("newspop_stream").setLevel(logging.INFO)
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+
+    async def work() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with open_redis(redis, prefix) as store:
+            await Worker(kafka, store, prefix, rules, seed).run(stop)
+
+    uvloop.run(work())

@@ -1,0 +1,74 @@
+"""Progress and remarks. They go to standard error, which leaves standard output to the results."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from newspop.files.recording import FileReader
+    from newspop.files.spool import Spool
+
+T = TypeVar("T")
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+_STEPS_PER_UPDATE = 1000
+
+
+def printable(text: str) -> str:
+    """Users' text as one line that cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def remark(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each step's size. Nothing shows unless there is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda size: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        task = bars.add_task(description, total=total)
+        yield lambda size: bars.advance(task, size)
+
+
+def tracked(things: Iterable[T], advance: Callable[[int], None]) -> Iterator[T]:
+    for number, thing in enumerate(things, 1):
+        if number % _STEPS_PER_UPDATE == 0:
+            advance(_STEPS_PER_UPDATE)
+        yield thing
+
+
+@contextmanager
+def file_reader(horizon: int, strict: bool) -> Iterator["FileReader"]:
+    """Reports bad rows as they come, and their number at the end."""
+    from newspop.files.recording import FileReader
+
+    reader = FileReader(horizon, remark, strict)
+    yield reader
+    if reader.skipped:
+        remark(f"skipped {counted(reader.skipped, 'bad row')}")
+
+
+@contextmanager
+def merged_events(reader: "FileReader", paths: Sequence[Path]) -> Iterator["Spool"]:
+    with ExitStack() as stack:
+        with progress("reading", sum(path.stat().st_size for path in paths)) as reader.on_progress:
+            spool = stack.enter_context(reader.merged(paths))
+        yield spool

@@ -1,0 +1,1 @@
+"""Events, the ranking rules, the engine, its stores and its drivers."""

@@ -1,0 +1,255 @@
+"""Play a batch's events and timed steps over its ledger, in time order. No I/O happens here."""
+
+import heapq
+from collections.abc import Iterable, Mapping
+
+from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
+from newspop_stream.engine.outputs import Change, Example
+from newspop_stream.errors import BadEvent
+from newspop_stream.events import Deletion, Event, News, Reading, Rejection
+from newspop_stream.rules import address as addresses
+from newspop_stream.rules import cold_start
+from newspop_stream.rules import item as items
+from newspop_stream.rules.address import Address, Held
+from newspop_stream.rules.counts import add_reading
+from newspop_stream.rules.item import Item
+from newspop_stream.rules.settings import Rules
+from newspop_stream.rules.silence import Activity
+from newspop_stream.times import to_datetime
+
+_Standing = tuple[float | None, str, list[str]]
+
+
+class Decision:
+    """`typical` holds the cold start's counters, and is None when a model gives the predictions."""
+
+    def __init__(
+        self, ledger: Ledger, rules: Rules, activity: Activity, waiting: int, typical: dict[str, int] | None
+    ) -> None:
+        self._ledger = ledger
+        self._rules = rules
+        self._activity = activity
+        self._waiting = waiting
+        self._typical = typical
+        self._steps: list[tuple[int, str]] = []
+        self._now = self._at = self._end = 0
+
+    def play(self, events: Iterable[Event], predictions: Iterable[float], start: int, end: int) -> None:
+        """Move the clock from `start` to `end`. `predictions` has a value for each news event.
+
+        A step runs once the clock has passed its time, so it sees every event that arrived just then.
+        """
+        self._end = end
+        records: Mapping[str, Item | Address]
+        for records in (self._ledger.items, self._ledger.addresses):
+            self._steps += [(r.due, key) for key, r in records.items() if r.due is not None and r.due < end]
+        heapq.heapify(self._steps)
+        next_prediction = iter(predictions).__next__
+        for event in events:
+            now = end if event.arrival > end else max(event.arrival, start)
+            if self._steps:
+                self._run_steps(before=now)
+            self._now, self._at = now, max(now, event.arrival)
+            try:
+                if isinstance(event, Reading):
+                    self._read(event)
+                elif isinstance(event, News):
+                    self._publish(event, next_prediction())
+                else:
+                    self._delete(event)
+            except BadEvent as error:
+                self._ledger.rejections.append((keys_of(event)[0], Rejection(event.origin, str(error))))
+        self._run_steps(before=end)
+
+    def _publish(self, news: News, predicted: float) -> None:
+        key, ledger = ITEM + news.id, self._ledger
+        item = ledger.items.get(key)
+        by_id = ledger.addresses.get(ID + news.id)
+        by_link = ledger.addresses.get(URL + news.link) if news.link else None
+        if self._typical is not None:
+            predicted = cold_start.predict(news, (item or news).published, self._typical)
+        standing: _Standing | None = None
+        if item is not None:
+            standing, shares = (item.score, item.state, item.topics), cold_start.shares(item)
+            items.edit(item, news, predicted)
+            self._swap_shares(key, shares, cold_start.shares(item))
+        elif by_link and by_link.closed:
+            return self._delete(Deletion(news.arrival, news.id, news.link, news.origin))
+        elif by_id and by_id.closed:
+            return self._close_address(ID + news.id)
+        elif items.leaves_at(news, self._rules) < self._at:
+            ledger.stats.append((key, "expired", 1))
+            return self._close_address(ID + news.id)
+        else:
+            item = ledger.items[key] = items.publish(news, predicted, self._rules)
+            if item.due < self._now:
+                items.plan_close(item, self._now, self._rules)
+            self._schedule(key, item.due)
+            if by_id:
+                self._claim(ID + news.id, by_id, item)
+                self._empty_address(ID + news.id)
+        is_new_link = news.link not in item.links and len(item.links) < items.MAX_LINKS
+        if news.link and is_new_link and not (by_link and by_link.closed):
+            self._link(item, news.link)
+        return self._rescore(key, item, standing)
+
+    def _link(self, item: Item, link: str) -> None:
+        key = URL + link
+        item.links.append(link)
+        self._ledger.touched.add(key)
+        if address := self._ledger.addresses.get(key):
+            address.items.append(item.id)
+            self._claim(key, address, item)
+        else:
+            self._ledger.addresses[key] = Address([item.id])
+
+    def _claim(self, key: str, address: Address, item: Item) -> None:
+        """Give an item the readings that came before it."""
+        for platform, held in addresses.entries(address):
+            if held.arrival + self._rules.window < self._at:
+                continue
+            try:
+                self._count(item, platform, held)
+            except BadEvent:
+                continue
+            if held.unclaimed:
+                held.unclaimed = 0
+                self._add_waiting(key, -1)
+
+    def _read(self, reading: Reading) -> None:
+        self._activity.hear(reading.platform, reading.is_total, reading.observed)
+        if reading.by_link:
+            targets = self._hold(URL + reading.target, reading)
+        elif ITEM + reading.target in self._ledger.items:
+            targets = [reading.target]
+        else:
+            targets = self._hold(ID + reading.target, reading)
+        for item_id in targets:
+            key = ITEM + item_id
+            if (item := self._ledger.items.get(key)) and self._count(item, reading.platform, reading):
+                self._rescore(key, item, (item.score, item.state, item.topics))
+
+    def _count(self, item: Item, platform: str, reading: Reading | Held) -> bool:
+        horizon, grace = item.published + self._rules.horizon, self._rules.grace
+        return add_reading(
+            item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, grace
+        )
+
+    def _hold(self, key: str, reading: Reading) -> list[str]:
+        """Keep a reading for items that are yet to come. Returns the ids of those that are here."""
+        address = self._ledger.addresses.get(key) or Address()
+        if address.closed or (not address.items and self._waiting >= self._rules.max_waiting):
+            self._ledger.stats.append((key, "orphaned", 1))
+            return []
+        self._add_waiting(key, addresses.hold(address, reading, self._at, self._rules.window))
+        self._ledger.addresses[key] = address
+        self._schedule(key, address.due)
+        return address.items
+
+    def _delete(self, deletion: Deletion) -> None:
+        doomed = [deletion.id]
+        if deletion.link:
+            doomed += self._ledger.addresses.get(URL + deletion.link, Address()).items
+        for item_id in doomed:
+            if item := self._ledger.items.get(ITEM + item_id):
+                self._ledger.stats.append((ITEM + item_id, "deleted", 1))
+                self._remove(ITEM + item_id, item, "deleted")
+        self._close_address(ID + deletion.id)
+        if deletion.link:
+            self._close_address(URL + deletion.link)
+
+    def _run_steps(self, before: int) -> None:
+        while self._steps and self._steps[0][0] < before:
+            due, key = heapq.heappop(self._steps)
+            self._now = self._at = due
+            if (item := self._ledger.items.get(key)) and item.due == due:
+                self._step(key, item)
+            elif (address := self._ledger.addresses.get(key)) and address.due == due:
+                self._empty_address(key)
+
+    def _step(self, key: str, item: Item) -> None:
+        if item.step == "leave":
+            self._remove(key, item, "expired")
+            return
+        self._rescore(key, item, (item.score, item.state, item.topics))
+        if item.step == "settle":
+            items.plan_close(item, self._now, self._rules)
+        else:
+            self._close(key, item)
+            items.plan_leave(item, self._rules)
+        self._schedule(key, item.due)
+
+    def _close(self, key: str, item: Item) -> None:
+        if item.count is None:
+            self._ledger.stats.append((key, "unobserved", 1))
+        elif item.partial:
+            self._ledger.stats.append((key, "partial", 1))
+        else:
+            text = (item.title, item.headline, item.topics, item.source, item.url)
+            self._ledger.examples.append(Example(item.id, *text, item.published, item.predicted, item.count))
+
+    def _remove(self, key: str, item: Item, why: str) -> None:
+        ledger = self._ledger
+        del ledger.items[key]
+        ledger.touched.add(key)
+        self._announce(item, None, why)
+        self._swap_shares(key, cold_start.shares(item), [])
+        self._close_address(ID + item.id)
+        for link in item.links:
+            if (address := ledger.addresses.get(URL + link)) and item.id in address.items:
+                address.items.remove(item.id)
+                ledger.touched.add(URL + link)
+                if addresses.is_empty(address):
+                    del ledger.addresses[URL + link]
+
+    def _close_address(self, key: str) -> None:
+        """Leave a marker, or renew it."""
+        self._empty_address(key)
+        address = self._ledger.addresses[key] = Address(closed=True, due=self._at + addresses.MARKER_LIFE)
+        self._schedule(key, address.due)
+
+    def _empty_address(self, key: str) -> None:
+        """Drop the marker and the readings. Those that no item received are orphans."""
+        if (address := self._ledger.addresses.pop(key, None)) is None:
+            return
+        self._ledger.touched.add(key)
+        if orphans := addresses.unclaimed(address):
+            self._ledger.stats.append((key, "orphaned", orphans))
+            self._add_waiting(key, -addresses.waiting(address))
+        if address.items:
+            self._ledger.addresses[key] = Address(address.items)
+
+    def _rescore(self, key: str, item: Item, standing: _Standing | None) -> None:
+        """`standing` is the item's score, state and topics as last announced."""
+        self._ledger.touched.add(key)
+        items.rescore(item, self._now, self._rules, self._activity)
+        if standing != (item.score, item.state, item.topics):
+            self._announce(item, item.score, item.state)
+        if self._typical is not None and item.tallies:
+            early = cold_start.early_share(item, self._at, self._rules)
+            if early != item.early:
+                shares, item.early = cold_start.shares(item), early
+                self._swap_shares(key, shares, cold_start.shares(item))
+
+    def _announce(self, item: Item, score: float | None, state: str) -> None:
+        # A version follows the time, so that it still rises after Redis is rebuilt from Kafka.
+        item.version = max(item.version + 1, self._at)
+        change = Change(to_datetime(self._at), item.id, item.topics, score, state, item.version)
+        self._ledger.changes.append(change)
+
+    def _swap_shares(self, key: str, old: list[tuple[str, int]], new: list[tuple[str, int]]) -> None:
+        for sign, shares in ((-1, old), (1, new)):
+            for name, amount in shares:
+                self._ledger.typical.append((key, name, sign * amount))
+                if self._typical is not None:
+                    self._typical[name] = self._typical.get(name, 0) + sign * amount
+
+    def _add_waiting(self, key: str, amount: int) -> None:
+        if amount:
+            self._waiting += amount
+            self._ledger.stats.append((key, "waiting", amount))
+
+    def _schedule(self, key: str, due: int | None) -> None:
+        self._ledger.touched.add(key)
+        if due is not None and due < self._end:
+            heapq.heappush(self._steps, (due, key))

@@ -1,0 +1,142 @@
+"""The engine: one read, vectorised scoring, one atomic write."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, repeat
+
+from newspop_models.model import Model
+from newspop_stream.engine.decision import Decision
+from newspop_stream.engine.effects import write_effects
+from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
+from newspop_stream.engine.outputs import Outcome, encode_outbox
+from newspop_stream.engine.scoring import stories_of
+from newspop_stream.events import Deletion, Event, News, Reading, Rejection
+from newspop_stream.rules import cold_start
+from newspop_stream.rules.clock import least_time
+from newspop_stream.rules.item import leaves_at
+from newspop_stream.rules.settings import Rules
+from newspop_stream.rules.silence import Activity, oldest_hour_kept
+from newspop_stream.stores.protocol import Commit, Move, Progress, Store
+
+_CONFLICTS_BEFORE_INSISTING = 1
+_NOT_YET = 2**53
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    events: Sequence[Event] = ()
+    """In order of arrival."""
+    moves: Sequence[Move] = ()
+    partitions: Collection[str] = ()
+    """All the consumed partitions, whichever worker reads them: the clock is the least of their times."""
+    rejections: Sequence[Rejection] = ()
+    max_due: int | None = 0
+    """How many due records to take from the index, or None for all. Those that events touch always run."""
+
+
+class Engine:
+    """With `outbox`, changes and rejections are also stored for a relay to send."""
+
+    def __init__(
+        self, store: Store, rules: Rules, model: Model | None = None, *, outbox: bool = False
+    ) -> None:
+        self.store = store
+        self.rules = rules
+        self.model = model
+        self._outbox = outbox
+
+    async def apply(self, batch: Batch) -> Outcome:
+        """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
+        progress = await self.store.progress()
+        moves = [
+            move._replace(time=max(move.time, progress.times.get(move.partition, 0))) for move in batch.moves
+        ]
+        times = {**progress.times, **{move.partition: move.time for move in moves}}
+        clock = max(progress.clock, least_time(times, batch.partitions))
+        starts = [progress.since, *(event.arrival for event in batch.events[:1]), *times.values()]
+        activity = Activity(progress.heard, min(filter(None, starts), default=_NOT_YET), self.rules)
+        due = [] if batch.max_due == 0 else await self.store.due(clock, batch.max_due)
+        ledger = Ledger()
+        if not (moves or due or batch.events or batch.rejections):
+            return Outcome([], [], [], 0)
+
+        events = batch.events
+        await self._load(ledger, events, due, clock)
+        for conflicts_so_far in count():
+            await self._decide(ledger, events, activity, progress, clock)
+            rejections = [*batch.rejections, *(rejection for _, rejection in ledger.rejections)]
+            commit = Commit(clock, activity.since, moves)
+            commit.heard, commit.oldest_hour = list(activity.newly_heard), oldest_hour_kept(clock, self.rules)
+            write_effects(commit, ledger, self.rules, _counts(batch, rejections))
+            if self._outbox:
+                commit.outbox = encode_outbox(ledger.changes, rejections)
+            insist = conflicts_so_far >= _CONFLICTS_BEFORE_INSISTING
+            if not (conflicts := await self.store.commit(commit, insist=insist)):
+                break
+            events = await self._reload(ledger, conflicts, batch.events, due, clock)
+        return Outcome(ledger.changes, ledger.examples, rejections, len(due))
+
+    async def _load(self, ledger: Ledger, events: Sequence[Event], due: Sequence[str], clock: int) -> None:
+        """Read what the events name, then the items at their links, then what leaving items must tidy."""
+        await self._read(ledger, chain(due, chain.from_iterable(map(keys_of, events))))
+        deletions = [event for event in events if isinstance(event, Deletion)]
+        links = {event.target for event in events if isinstance(event, Reading) and event.by_link}
+        deleted_links = {deletion.link for deletion in deletions if deletion.link}
+
+        def items_at(links: set[str]) -> list[str]:
+            found = (ledger.addresses.get(URL + link) for link in links)
+            return [ITEM + item_id for address in found if address for item_id in address.items]
+
+        await self._read(ledger, items_at(links | deleted_links))
+        deleted = {ITEM + deletion.id for deletion in deletions}.union(items_at(deleted_links))
+        leaving = [
+            item
+            for key, item in ledger.items.items()
+            if key in deleted or leaves_at(item, self.rules) < clock
+        ]
+        await self._read(
+            ledger, (key for i in leaving for key in (ID + i.id, *(URL + link for link in i.links)))
+        )
+
+    async def _read(self, ledger: Ledger, keys: Iterable[str]) -> None:
+        if missing := [key for key in dict.fromkeys(keys) if key not in ledger.loaded]:
+            ledger.add(missing, await self.store.records(missing))
+
+    async def _reload(
+        self, ledger: Ledger, conflicts: list[str], events: Sequence[Event], due: Sequence[str], clock: int
+    ) -> list[Event]:
+        """Forget what the conflicts spoil, read it afresh, and return the events to decide again."""
+        spoiled: set[str] = set()
+        again: list[Event] = []
+        # Fresh records may be tied to others that were decided already; then those go too.
+        while (entangled := ledger.entangled(chain(conflicts, spoiled), events)) != spoiled:
+            spoiled = entangled
+            ledger.forget(spoiled)
+            again = [event for event in events if keys_of(event)[0] in spoiled]
+            await self._load(ledger, again, [key for key in due if key in spoiled], clock)
+        return again
+
+    async def _decide(
+        self, ledger: Ledger, events: Sequence[Event], activity: Activity, progress: Progress, clock: int
+    ) -> None:
+        news = [event for event in events if isinstance(event, News)]
+        typical, predictions = None, []
+        if self.model is None:
+            names = list({name: None for event in news for name in cold_start.counter_names(event)})
+            typical, predictions = await self.store.typical(names), list(repeat(0.0, len(news)))
+        elif news:
+            predictions = self.model.predict(stories_of(news, _publication_times(news, ledger))).tolist()
+        decision = Decision(ledger, self.rules, activity, progress.waiting, typical)
+        decision.play(events, predictions, progress.clock, clock)
+
+
+def _publication_times(news: Sequence[News], ledger: Ledger) -> list[int]:
+    """The first event for an id fixes its time, whatever later ones say."""
+    fixed = {item.id: item.published for item in ledger.items.values()}
+    return [fixed.setdefault(event.id, event.published) for event in news]
+
+
+def _counts(batch: Batch, rejections: Sequence[Rejection]) -> Counter[str]:
+    readings = sum(isinstance(event, Reading) for event in batch.events)
+    return Counter(news=len(batch.events) - readings, feedback=readings, rejected=len(rejections))

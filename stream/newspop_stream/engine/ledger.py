@@ -1,0 +1,90 @@
+"""The records that one batch works on, and everything that it has decided about them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from newspop_stream.engine.outputs import Change, Example
+from newspop_stream.events import Event, Reading, Rejection
+from newspop_stream.rules.address import Address
+from newspop_stream.rules.item import Item
+from newspop_stream.stores.protocol import item_key
+
+ITEM, ID, URL = item_key(""), "id:", "url:"
+
+decode_item = msgspec.json.Decoder(Item).decode
+decode_address = msgspec.json.Decoder(Address).decode
+
+Note = tuple[str, str, int]
+"""The key of the record that it is about, a counter's name, and an increment."""
+
+
+def keys_of(event: Event) -> tuple[str, ...]:
+    """The records that an event reads. The first one stands for it when a conflict is traced."""
+    if isinstance(event, Reading):
+        return (URL + event.target,) if event.by_link else (ITEM + event.target, ID + event.target)
+    if event.link is None:
+        return ITEM + event.id, ID + event.id
+    return ITEM + event.id, ID + event.id, URL + event.link
+
+
+class Ledger:
+    """Every output is tied to a record, so that what a conflict spoils can be forgotten and the rest kept."""
+
+    def __init__(self) -> None:
+        self.loaded: dict[str, bytes | None] = {}
+        self.items: dict[str, Item] = {}
+        self.addresses: dict[str, Address] = {}
+        self.touched: set[str] = set()
+        self.changes: list[Change] = []
+        self.examples: list[Example] = []
+        self.rejections: list[tuple[str, Rejection]] = []
+        self.stats: list[Note] = []
+        self.typical: list[Note] = []
+
+    def add(self, keys: Sequence[str], values: Sequence[bytes | None]) -> None:
+        self.loaded.update(zip(keys, values, strict=True))
+        for key, value in zip(keys, values, strict=True):
+            if value is None:
+                continue
+            if key.startswith(ITEM):
+                self.items[key] = decode_item(value)
+            else:
+                self.addresses[key] = decode_address(value)
+
+    def forget(self, keys: set[str]) -> None:
+        for records in (self.loaded, self.items, self.addresses):
+            for key in keys:
+                records.pop(key, None)
+        self.touched -= keys
+        self.changes = [change for change in self.changes if ITEM + change.id not in keys]
+        self.examples = [example for example in self.examples if ITEM + example.id not in keys]
+        self.rejections = [rejection for rejection in self.rejections if rejection[0] not in keys]
+        self.stats = [note for note in self.stats if note[0] not in keys]
+        self.typical = [note for note in self.typical if note[0] not in keys]
+
+    def entangled(self, keys: Iterable[str], events: Iterable[Event]) -> set[str]:
+        """These keys, and all whose fate was decided together with theirs."""
+        neighbours: dict[str, list[str]] = defaultdict(list)
+        for first, *others in (*map(keys_of, events), *self._stored_ties()):
+            neighbours[first] += others
+            for other in others:
+                neighbours[other].append(first)
+        found: set[str] = set()
+        pending = list(keys)
+        while pending:
+            if (key := pending.pop()) not in found:
+                found.add(key)
+                pending += neighbours[key]
+        return found
+
+    def _stored_ties(self) -> Iterable[tuple[str, ...]]:
+        for key, value in self.loaded.items():
+            if value is None:
+                continue
+            if key.startswith(ITEM):
+                item = decode_item(value)
+                yield key, ID + item.id, *(URL + link for link in item.links)
+            elif key.startswith(URL):
+                yield key, *(ITEM + item_id for item_id in decode_address(value).items)

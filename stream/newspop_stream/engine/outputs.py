@@ -1,0 +1,78 @@
+"""What a batch gives out, besides the boards."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from newspop_stream.events import Rejection
+
+# With its headers, a rejected message must fit the broker's default limit of about 1 MB.
+MAX_REJECTED_BYTES = 900_000
+
+
+class Change(Struct, gc=False):
+    """A message on `newspop.scores`. Its state is `expired` or `deleted` when the item leaves."""
+
+    at: datetime
+    id: str
+    topics: list[str]
+    score: float | None
+    state: str
+    version: int
+
+
+class Example(Struct, gc=False):
+    """A settled item, to learn from."""
+
+    id: str
+    title: str
+    headline: str | None
+    topics: list[str]
+    source: str | None
+    url: str | None
+    published: int
+    predicted: float
+    count: float
+
+
+class Outcome(NamedTuple):
+    changes: list[Change]
+    examples: list[Example]
+    rejections: list[Rejection]
+    due: int
+    """How many due records were taken from the index."""
+
+
+class Rejected(Struct, array_like=True, gc=False):
+    value: bytes | None
+    reason: str
+    topic: str
+    partition: int
+    offset: int
+
+
+class Outbox(Struct, array_like=True):
+    """A batch's messages for Kafka. They wait in the store, so that a crash loses none."""
+
+    ids: list[str]
+    changes: bytes
+    """JSON Lines, a line for each id."""
+    rejected: list[Rejected]
+
+
+def encode_outbox(changes: Sequence[Change], rejections: Sequence[Rejection]) -> bytes | None:
+    if not changes and not rejections:
+        return None
+    rejected = [
+        Rejected(o.value and o.value[:MAX_REJECTED_BYTES], reason, o.topic, o.partition, o.offset)
+        for o, reason in map(msgspec.structs.astuple, rejections)
+    ]
+    lines = msgspec.json.Encoder().encode_lines(changes)
+    return msgspec.msgpack.encode(Outbox([change.id for change in changes], lines, rejected))
+
+
+decode_outbox = msgspec.msgpack.Decoder(Outbox).decode
+decode_example = msgspec.json.Decoder(Example).decode

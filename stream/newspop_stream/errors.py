@@ -1,0 +1,17 @@
+"""Errors, each of which says whether a retry helps."""
+
+
+class NewspopError(Exception):
+    """Something that the user must put right. The message is one line that names the cause."""
+
+
+class BadEvent(ValueError):
+    """One message or row is refused. A retry does not help, and its neighbours are unaffected."""
+
+
+class StoreUnavailable(NewspopError):
+    """The store cannot be reached or refuses writes. A retry helps once it is back."""
+
+
+class Fenced(Exception):
+    """A batch does not start at the stored offset, so nothing was written. Resume from that offset."""

@@ -1,0 +1,71 @@
+"""Events as the rules see them: validated, with identities in canonical form and times resolved."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+MAX_EVENT_BYTES = 1_000_000
+MAX_ID_CHARS = 2048
+MAX_NAME_CHARS = 200
+MAX_TOPICS = 100
+MAX_PLATFORMS = 100
+MAX_NUMBER = 1e15
+
+
+class Origin(Protocol):
+    """Where an event came from: a Kafka record, or a file's line."""
+
+    @property
+    def topic(self) -> str: ...
+    @property
+    def partition(self) -> int: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def value(self) -> bytes | None: ...
+
+
+class News(Struct, gc=False):
+    arrival: int
+    id: str
+    title: str
+    headline: str | None
+    topics: list[str]
+    source: str | None
+    url: str | None
+    link: str | None
+    """The URL in canonical form."""
+    published: int
+    updated: int | None
+    origin: Origin
+
+
+class Deletion(Struct, gc=False):
+    """Removes the item with this id, and every item at `link`, if that is given."""
+
+    arrival: int
+    id: str
+    link: str | None
+    origin: Origin
+
+
+class Reading(Struct, gc=False):
+    """Feedback for the item with the id `target`, or for every item at that link."""
+
+    arrival: int
+    target: str
+    by_link: bool
+    platform: str
+    observed: int
+    value: float
+    is_total: bool
+    position: float | None
+    origin: Origin
+
+
+Event = News | Deletion | Reading
+
+
+class Rejection(Struct, gc=False):
+    origin: Origin
+    reason: str

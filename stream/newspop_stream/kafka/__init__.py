@@ -1,0 +1,1 @@
+"""The live driver: Faust agents between Kafka and the engine."""

@@ -1,0 +1,34 @@
+"""From runs of Kafka records to a batch for the engine."""
+
+from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
+
+from newspop_stream.engine.engine import Batch
+from newspop_stream.errors import BadEvent
+from newspop_stream.events import Event, Origin, Rejection
+from newspop_stream.kafka.reader import Run, partition_name
+from newspop_stream.stores.protocol import Move
+from newspop_stream.times import wall_time
+
+Decode = Callable[[bytes | None, bytes | None, int, Origin], Event]
+
+
+def batch_of(runs: Sequence[Run], decode: Decode, partitions: Collection[str]) -> Batch:
+    now = wall_time()
+    events: list[Event] = []
+    rejections: list[Rejection] = []
+    moves: list[Move] = []
+    for run in runs:
+        time = run.read_to_end_at
+        for record in run.records:
+            # A producer's clock may be wrong, and a record may have no time at all.
+            arrival = record.timestamp if 0 < (record.timestamp or 0) < now else now
+            if arrival > time:
+                time = arrival
+            try:
+                events.append(decode(record.key, record.value, arrival, record))
+            except BadEvent as error:
+                rejections.append(Rejection(record, str(error)))
+        moves.append(Move(partition_name(run.cursor.partition), run.start, run.end, time))
+    events.sort(key=attrgetter("arrival"))
+    return Batch(events, moves, partitions, rejections)

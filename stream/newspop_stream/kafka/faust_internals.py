@@ -1,0 +1,120 @@
+"""Everything that touches Faust's or aiokafka's private API. The worker's fault tests cover it.
+
+Faust spends about 70 microseconds on an event, whatever the agent does. So each fetch goes to an agent
+as one event, whose value is the list of runs. Kafka still holds one newspop event per message.
+"""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any, cast
+
+import faust
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import IllegalStateError, KafkaError
+from faust.app.base import BootStrategy
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, Message
+from faust.types.tuples import ConsumerMessage
+
+from newspop_stream.kafka.reader import Reader, Run
+
+logger = logging.getLogger(__name__)
+
+# Faust fixes this at 1500, and an idle topic's long poll then holds up the busy topic's next fetch.
+_FETCH_MAX_WAIT_MS = 50
+_PAUSE_AFTER_ERROR_SECONDS = 0.5
+
+
+class RunSchema(faust.Schema[Any, Any]):
+    """Hands the runs over as they are. We validate the bytes ourselves: a decode error would stall Faust."""
+
+    def loads_key(self, *_: Any, **__: Any) -> None:
+        return None
+
+    def loads_value(self, app: Any, message: Message, **_: Any) -> Any:
+        return message.value
+
+
+class _Thread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._fetch_max_wait_ms = _FETCH_MAX_WAIT_MS
+        consumer._isolation_level = "read_committed"
+        return consumer
+
+
+class _Consumer(driver.Consumer):
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def on_thread(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return await self._thread.call_thread(function, self._thread._ensure_consumer(), *arguments)
+
+    async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:  # noqa: ASYNC109
+        if not self.flow_active:
+            await self.wait(cast(Any, self.can_resume_flow))
+        reader = cast(BatchingApp, self.app).reader
+        assigned = [TopicPartition(*tp) for tp in sorted(self._get_active_partitions())]
+        try:
+            runs = await reader.read(self.on_thread, assigned)
+        except (KafkaError, IllegalStateError, AssertionError) as error:
+            # aiokafka asserts that a partition is assigned, which a rebalance can end at any moment.
+            if self.flow_active and not self.app.rebalancing:
+                logger.warning("cannot read from Kafka, and will retry: %r", error)
+            reader.restart()
+            await self.sleep(_PAUSE_AFTER_ERROR_SECONDS)
+            return
+        by_topic: dict[str, list[Run]] = {}
+        for run in runs:
+            by_topic.setdefault(run.cursor.partition.topic, []).append(run)
+        for batch in by_topic.values():
+            tp = TP(*batch[0].cursor.partition)
+            if self.flow_active:
+                # Offset 0 each time keeps Faust's own offset tracking out of it.
+                message = ConsumerMessage(*tp, 0, 0.0, 0, None, None, cast(Any, batch), None, 0, 0, tp)
+                message.generation_id = self.app.consumer_generation_id
+                yield tp, message
+
+    async def perform_seek(self) -> None:
+        """Faust calls this after each rebalance, to go back to the group's offsets. Ours are in the store."""
+        cast(BatchingApp, self.app).reader.restart()
+
+    def on_buffer_full(self, tp: TP) -> None:
+        """Just wait for room: pausing the partition, as Faust does, costs a second each time."""
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's check for stalls goes by its own commits, of which there are none."""
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False
+
+
+class BatchingApp(faust.App):
+    reader: Reader
+
+    BootStrategy = _WithoutProducer
+
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """We have no Faust tables, so nothing belongs on disk."""
+
+    async def commit_applied_offsets(self) -> None:
+        """Tell the consumer group how far we are. Only lag tools read this, so a failure is no harm."""
+        cursors = self.reader.cursors.values()
+        applied = {c.partition: c.applied for c in cursors if c.applied is not None and not c.void}
+        try:
+            if applied:
+                await cast(_Consumer, self.consumer).on_thread(AIOKafkaConsumer.commit, applied)
+        except (KafkaError, IllegalStateError) as error:
+            logger.debug("could not commit offsets to the group: %r", error)
+
+    async def wait_until_stopped_or_crashed(self) -> BaseException | None:
+        await self.wait_for_stopped()
+        return self._crash_reason

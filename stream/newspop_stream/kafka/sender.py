@@ -1,0 +1,57 @@
+"""Send many records at once."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from zlib import crc32
+
+from aiokafka import AIOKafkaProducer
+
+from newspop_stream.kafka.topics import REQUEST_TIMEOUT_MS, reaching
+from newspop_stream.times import wall_time
+
+_BATCH_BYTES = 512_000
+
+Record = tuple[bytes | None, bytes | None, Sequence[tuple[str, bytes]]]
+"""A key, a value and headers."""
+
+
+@asynccontextmanager
+async def open_producer(servers: str) -> AsyncIterator[AIOKafkaProducer]:
+    # Idempotence keeps a retried increment from counting twice.
+    producer = AIOKafkaProducer(
+        bootstrap_servers=servers,
+        enable_idempotence=True,
+        max_batch_size=_BATCH_BYTES,
+        request_timeout_ms=REQUEST_TIMEOUT_MS,
+    )
+    try:
+        async with reaching(servers):
+            await producer.start()
+            yield producer
+    finally:
+        await producer.stop()
+
+
+async def send(producer: AIOKafkaProducer, topic: str, records: Iterable[Record]) -> None:
+    """Return once the broker has them all. Records with one key keep their order.
+
+    Keys are spread by CRC-32, as librdkafka does: aiokafka's own hash is pure Python, and would cost
+    more than all the rest of sending.
+    """
+    partitions = sorted(await producer.partitions_for(topic))
+    shares: dict[int, list[Record]] = defaultdict(list)
+    for record in records:
+        shares[partitions[crc32(record[0] or b"") % len(partitions)]].append(record)
+    now = wall_time()
+    deliveries = []
+    for partition, share in shares.items():
+        batch = producer.create_batch()
+        for key, value, headers in share:
+            if batch.append(timestamp=now, key=key, value=value, headers=headers) is None:
+                deliveries.append(await producer.send_batch(batch, topic, partition=partition))
+                batch = producer.create_batch()
+                batch.append(timestamp=now, key=key, value=value, headers=headers)
+        deliveries.append(await producer.send_batch(batch, topic, partition=partition))
+    await asyncio.gather(*deliveries)

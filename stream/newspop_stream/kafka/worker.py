@@ -1,0 +1,191 @@
+"""The worker: a scoring agent, a feedback agent, and the chores that keep time and send the output."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka.errors import KafkaError
+
+from newspop_stream.engine.engine import Batch, Engine
+from newspop_stream.engine.scoring import open_model
+from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
+from newspop_stream.kafka.batches import Decode, batch_of
+from newspop_stream.kafka.faust_internals import BatchingApp, RunSchema
+from newspop_stream.kafka.reader import Reader, Run
+from newspop_stream.kafka.relay import relay
+from newspop_stream.kafka.sender import open_producer
+from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.rules.settings import Rules
+from newspop_stream.schema import decode_feedback, decode_news
+from newspop_stream.stores.redis import RedisStore
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_MAX_DUE = 1000
+_TICK_SECONDS = 0.2
+_RELAY_WAIT_MS = 500
+_GROUP_COMMIT_SECONDS = 1
+_LONGEST_RETRY_PAUSE_SECONDS = 2
+_DRAIN_SECONDS = 5
+
+
+class Worker:
+    """`seed` is a model file's content, for a store that has no model."""
+
+    def __init__(
+        self, servers: str, store: RedisStore, prefix: str, rules: Rules, seed: bytes | None
+    ) -> None:
+        self._servers = servers
+        self._store = store
+        self._seed = seed
+        self._topics = Topics.under(prefix)
+        self._engine = Engine(store, rules, outbox=True)
+        self._reader = Reader(self._topics, rules.horizon // 2, lambda: _retried(self._stored_offsets))
+        # The agents and the timer would only conflict with each other, so they take turns.
+        self._turn = asyncio.Lock()
+        self._failure: asyncio.Future[Any] = asyncio.Future()
+        self._app = self._build_app(prefix)
+
+    def _build_app(self, group: str) -> BatchingApp:
+        app = BatchingApp(
+            group,
+            broker=[f"kafka://{server.strip()}" for server in self._servers.split(",")],
+            loop=asyncio.get_running_loop(),
+            broker_client_id="newspop",
+            broker_heartbeat_interval=1,
+            broker_session_timeout=10,
+            consumer_metadata_max_age_ms=30_000,
+            stream_buffer_maxsize=2,
+            stream_wait_empty=False,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+        )
+        app.reader = self._reader
+
+        @app.agent(app.topic(self._topics.news, schema=RunSchema(), acks=False))
+        async def scoring_agent(fetches: AsyncIterable[list[Run]]) -> None:
+            await self._or_fail(self._consume(fetches, decode_news))
+
+        @app.agent(app.topic(self._topics.feedback, schema=RunSchema(), acks=False))
+        async def feedback_agent(fetches: AsyncIterable[list[Run]]) -> None:
+            await self._or_fail(self._consume(fetches, decode_feedback))
+
+        return app
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Work until `stop` is set. Any error but an outage ends the worker; the offsets say where it was."""
+        await self._stored_offsets()
+        await create_missing(self._servers, self._topics)
+        async with open_producer(self._servers) as producer:
+            chores = (self._run_app(), self._keep_time(), self._relay(producer), self._report_offsets())
+            tasks = [asyncio.create_task(self._or_fail(chore)) for chore in chores]
+            stopped: asyncio.Future[Any] = asyncio.create_task(stop.wait())
+            logger.info("reading %s and %s", self._topics.news, self._topics.feedback)
+            await asyncio.wait([stopped, self._failure], return_when=asyncio.FIRST_COMPLETED)
+            with suppress(TimeoutError, StoreUnavailable, KafkaError):
+                async with asyncio.timeout(_DRAIN_SECONDS):
+                    await self._drain(producer, tasks[1:])
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._app.stop(), _DRAIN_SECONDS)
+            for task in (*tasks, stopped):
+                task.cancel()
+        if self._failure.done():
+            self._failure.result()
+
+    async def _drain(self, producer: AIOKafkaProducer, chores: list[asyncio.Task[None]]) -> None:
+        """Finish the batch in hand, start no other, and send what is left to send."""
+        await self._turn.acquire()
+        for chore in chores:
+            chore.cancel()
+        await self._app.commit_applied_offsets()
+        while self._leads() and await relay(self._store, producer, self._topics, None):
+            pass
+
+    async def _consume(self, fetches: AsyncIterable[list[Run]], decode: Decode) -> None:
+        async for fetch in fetches:
+            if not (runs := [run for run in fetch if not run.cursor.void]):
+                continue
+            batch = batch_of(runs, decode, list(chain(*self._reader.partitions.values())))
+            try:
+                await self._apply(batch)
+            except Fenced as fenced:
+                logger.info("%s has moved in Redis: reading on from there", fenced)
+                for run in runs:
+                    run.cursor.void = True
+            else:
+                for run in runs:
+                    run.cursor.applied = run.end
+
+    async def _apply(self, batch: Batch) -> int:
+        async with self._turn:
+            return (await _retried(lambda: self._engine.apply(batch))).due
+
+    async def _stored_offsets(self) -> Mapping[str, int]:
+        """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
+        await self._store.claim("workers", self._engine.rules)
+        await self._adopt_model()
+        return (await self._store.progress()).offsets
+
+    async def _adopt_model(self) -> None:
+        stored = await self._store.seed_model(self._seed)
+        if stored is not None and (self._engine.model is None or stored != self._seed):
+            if self._seed not in (None, stored):
+                logger.warning("Redis already holds another model, which is the one in use")
+            self._engine.model = open_model(stored, "the model in Redis", self._engine.rules)
+            self._seed = stored
+
+    def _leads(self) -> bool:
+        """Whoever reads the first news partition does the shared chores. Two at once would be harmless."""
+        return TopicPartition(self._topics.news, 0) in self._reader.cursors
+
+    async def _keep_time(self) -> None:
+        while True:
+            self._reader.times = (await _retried(self._store.progress)).times
+            if self._engine.model is None and await _retried(self._store.has_model):
+                await _retried(self._adopt_model)
+            if not self._leads() or await self._apply(Batch(max_due=_MAX_DUE)) < _MAX_DUE:
+                await asyncio.sleep(_TICK_SECONDS)
+
+    async def _relay(self, producer: AIOKafkaProducer) -> None:
+        while True:
+            if self._leads():
+                await _retried(lambda: relay(self._store, producer, self._topics, _RELAY_WAIT_MS))
+            else:
+                await asyncio.sleep(_TICK_SECONDS)
+
+    async def _report_offsets(self) -> None:
+        while True:
+            await asyncio.sleep(_GROUP_COMMIT_SECONDS)
+            await self._app.commit_applied_offsets()
+
+    async def _run_app(self) -> None:
+        await self._app.start()
+        if reason := await self._app.wait_until_stopped_or_crashed():
+            raise NewspopError(f"the Kafka consumer failed: {reason!r}")
+
+    async def _or_fail(self, work: Coroutine[Any, Any, None]) -> None:
+        """Faust would restart a failed agent past its batch; we end the worker instead."""
+        try:
+            await work
+        except Exception as error:
+            if not self._failure.done():
+                self._failure.set_exception(error)
+
+
+async def _retried(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Keep trying through an outage, however long it is."""
+    pause = 0.05
+    while True:
+        try:
+            return await attempt()
+        except (StoreUnavailable, KafkaError) as error:
+            logger.warning("%s; retrying", error)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_RETRY_PAUSE_SECONDS)

@@ -1,0 +1,1 @@
+"""The ranking rules: pure code, with the clock passed in."""

@@ -1,0 +1,57 @@
+"""Rule 7: when two topics, or two URLs, are the same."""
+
+import re
+
+_URL = re.compile(
+    r"(?:[a-z][a-z0-9+.-]*://|//)?(?:[^/?#@]*@)?(?:www\.)?(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
+    re.IGNORECASE,
+)
+_TRACKING_PREFIXES = ("utm_", "pk_", "mtm_", "ns_", "hsa_")
+_TRACKING_NAMES = frozenset(
+    {
+        *("fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "srsltid", "_ga", "_gl"),
+        *("msclkid", "yclid", "twclid", "ttclid", "li_fat_id", "igshid", "igsh", "mibextid"),
+        *("mc_cid", "mc_eid", "mkt_tok", "_hsenc", "_hsmi", "vero_id", "oly_anon_id", "oly_enc_id"),
+        *("smid", "smtyp", "cmpid", "ocid", "ncid", "xtor", "wt_mc", "wt.mc_id", "ref_src", "ref_url"),
+        *("at_medium", "at_campaign", "at_campaign_type", "at_format", "at_link_id", "at_link_origin"),
+    }
+)
+
+
+def canonical_url(url: str) -> str:
+    """
+    >>> canonical_url("https://WWW.Example.com/Story/?utm_source=x&b=2&a=1#top")
+    'example.com/Story?a=1&b=2'
+    """
+    parts = _URL.match(url)
+    assert parts is not None, "every part of the pattern is optional"
+    host, path, query = parts.groups()
+    if ":" in host:
+        host = host.removesuffix(":80").removesuffix(":443")
+    address = host.lower() + path.rstrip("/")
+    if query and (kept := sorted(part for part in query.split("&") if part and not _is_tracking(part))):
+        return f"{address}?{'&'.join(kept)}"
+    return address
+
+
+def _is_tracking(parameter: str) -> bool:
+    name = parameter.partition("=")[0].lower()
+    return name in _TRACKING_NAMES or name.startswith(_TRACKING_PREFIXES)
+
+
+def host_of(link: str) -> str | None:
+    """
+    >>> host_of("example.com:8080?p=1")
+    'example.com'
+    """
+    return link.partition("/")[0].partition("?")[0].partition(":")[0] or None
+
+
+def canonical_topics(topics: str | list[str]) -> list[str]:
+    """
+    >>> canonical_topics([" Economy", "TECH", "economy", ""])
+    ['economy', 'tech']
+    """
+    if isinstance(topics, str):
+        return [topic] if (topic := topics.strip().casefold()) else []
+    return sorted({topic.strip().casefold() for topic in topics} - {""})

@@ -1,0 +1,181 @@
+"""The messages that users send, as pydantic models, and their translation into events."""
+
+from datetime import UTC, datetime, tzinfo
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError
+
+from newspop_stream.errors import BadEvent
+from newspop_stream.events import (
+    MAX_EVENT_BYTES,
+    MAX_ID_CHARS,
+    MAX_NAME_CHARS,
+    MAX_NUMBER,
+    MAX_TOPICS,
+    Deletion,
+    News,
+    Origin,
+    Reading,
+)
+from newspop_stream.rules.clock import believed_time
+from newspop_stream.rules.identity import canonical_topics, canonical_url, host_of
+from newspop_stream.spellings import read_number, read_time
+from newspop_stream.times import to_millis
+
+DEFAULT_PLATFORM = "default"
+_SHOWN_INPUT_CHARS = 60
+
+# Each union tries pydantic's native parser first, so that Python runs only for unusual spellings.
+# The last member's complaint is the one that the user reads.
+_IN_ORDER = Field(union_mode="left_to_right")
+_Blank = Annotated[None, BeforeValidator(lambda value: None if value == "" else value)]
+# pydantic would take 20210105 for epoch seconds; the bound sends such values on to read_time.
+_PlainTime = Annotated[datetime, Field(ge=datetime(1990, 1, 1, tzinfo=UTC))]
+_Bounded = Field(ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)
+
+Time = Annotated[_PlainTime | _Blank | Annotated[datetime, BeforeValidator(read_time)], _IN_ORDER]
+Number = Annotated[
+    Annotated[float, Strict(), _Bounded] | _Blank | Annotated[float, _Bounded, BeforeValidator(read_number)],
+    _IN_ORDER,
+]
+Id = Annotated[Annotated[int, Strict()] | Annotated[str, Strict(), Field(max_length=MAX_ID_CHARS)], _IN_ORDER]
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, cache_strings="keys")
+
+    id: Id | None = None
+    url: str | None = None
+
+    def identity(self) -> tuple[str | None, str | None]:
+        """The id and the canonical URL, at least one of which is there."""
+        item_id = None if self.id is None else str(self.id) or None
+        link = canonical_url(self.url) or None if self.url else None
+        if len(item_id or link or "") > MAX_ID_CHARS:
+            raise BadEvent(f"id: the id, or the url in its place, is over {MAX_ID_CHARS} characters")
+        if item_id is None and link is None:
+            raise BadEvent("id or url is required")
+        return item_id, link
+
+
+class NewsMessage(_Message):
+    """A published, edited or deleted item."""
+
+    title: str | None = None
+    topic: Annotated[str | list[str], _IN_ORDER] | None = None
+    headline: str | None = None
+    source: str | None = None
+    published_at: Time | None = None
+    updated_at: Time | None = None
+    deleted: Annotated[_Blank | bool, _IN_ORDER] | None = None
+
+    def event(self, arrival: int, origin: Origin, zone: tzinfo = UTC) -> News | Deletion:
+        item_id, link = self.identity()
+        if self.deleted:
+            return Deletion(arrival, item_id or link or "", None if item_id else link, origin)
+        if not self.title:
+            raise BadEvent("title is required")
+        return News(
+            arrival,
+            item_id or link or "",
+            self.title,
+            self.headline or None,
+            _checked_topics(self.topic),
+            self.source or (host_of(link) if link else None),
+            self.url or None,
+            link,
+            believed_time(to_millis(self.published_at, zone) if self.published_at else None, arrival),
+            to_millis(self.updated_at, zone) if self.updated_at else None,
+            origin,
+        )
+
+
+class FeedbackMessage(_Message):
+    """A reading: an item's running total on a platform, or an increment to it."""
+
+    count: Number | None = None
+    delta: Number | None = None
+    observed_at: Time | None = None
+    platform: Name | None = None
+    position: Number | None = None
+    placement: str | None = None
+
+    def event(self, arrival: int, origin: Origin, zone: tzinfo = UTC) -> Reading:
+        item_id, link = self.identity()
+        value = self.delta if self.count is None else self.count
+        if value is None:
+            raise BadEvent("count or delta is required")
+        if self.count is not None and self.delta is not None:
+            raise BadEvent("count and delta are both given; send one of them")
+        if self.count is not None and value < 0:
+            raise BadEvent(f"count: a total cannot be negative, got {value:g}")
+        return Reading(
+            arrival,
+            item_id or link or "",
+            item_id is None,
+            self.platform.casefold() if self.platform else DEFAULT_PLATFORM,
+            believed_time(to_millis(self.observed_at, zone) if self.observed_at else None, arrival),
+            value,
+            self.count is not None,
+            self.position,
+            origin,
+        )
+
+
+def _checked_topics(given: str | list[str] | None) -> list[str]:
+    topics = canonical_topics(given or [])
+    if not topics:
+        raise BadEvent("topic is required")
+    if len(topics) > MAX_TOPICS:
+        raise BadEvent(f"topic: an item has at most {MAX_TOPICS} topics, got {len(topics)}")
+    if len(max(topics, key=len)) > MAX_NAME_CHARS:
+        raise BadEvent(f"topic: a name is over {MAX_NAME_CHARS} characters")
+    return topics
+
+
+def decode_news(key: bytes | None, value: bytes | None, arrival: int, origin: Origin) -> News | Deletion:
+    if value is not None:
+        message: NewsMessage = _decode(NewsMessage, value)
+        return message.event(arrival, origin)
+    if not key:
+        raise BadEvent("the message has neither a value nor a key")
+    try:
+        item_id, _ = NewsMessage.model_validate({"id": key.decode()}).identity()
+    except UnicodeDecodeError:
+        raise BadEvent("the key of a deletion is not UTF-8") from None
+    except ValidationError as error:
+        raise explain(error) from None
+    assert item_id is not None
+    is_url = item_id.lower().startswith(("http://", "https://"))
+    return Deletion(arrival, item_id, canonical_url(item_id) if is_url else None, origin)
+
+
+def decode_feedback(key: bytes | None, value: bytes | None, arrival: int, origin: Origin) -> Reading:
+    if value is None:
+        raise BadEvent("the message has no value")
+    message: FeedbackMessage = _decode(FeedbackMessage, value)
+    return message.event(arrival, origin)
+
+
+def _decode(model: type[BaseModel], value: bytes) -> Any:
+    if len(value) > MAX_EVENT_BYTES:
+        raise BadEvent(f"the event is over 1 MB ({len(value):,} bytes)")
+    try:
+        return model.__pydantic_validator__.validate_json(value)
+    except ValidationError as error:
+        raise explain(error) from None
+
+
+def explain(error: ValidationError) -> BadEvent:
+    """One line that names the first bad field, what is wrong with it, and what it held."""
+    problems = error.errors(include_url=False)
+    field = problems[0]["loc"][:1]
+    problem = [problem for problem in problems if problem["loc"][:1] == field][-1]
+    if not field:
+        return BadEvent(f"not a JSON object: {problem['msg']}")
+    held = ascii(problem["input"]) if problem["type"] == "string_unicode" else repr(problem["input"])
+    shown = held if len(held) <= _SHOWN_INPUT_CHARS else held[:_SHOWN_INPUT_CHARS] + "..."
+    if problem["type"] == "value_error":
+        return BadEvent(f"{field[0]}: {shown} {problem['ctx']['error']}")
+    return BadEvent(f"{field[0]}: {problem['msg'].removeprefix('Input ')}, got {shown}")

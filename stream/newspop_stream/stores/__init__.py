@@ -1,0 +1,1 @@
+"""Where state lasts: Redis, or memory. A store holds no rule."""

@@ -1,0 +1,49 @@
+-- One atomic write: check the offsets and the records that were read, then run the commands.
+-- KEYS: meta, offsets, turn, stats, typical, topics, outbox. ARGV: the plan (MessagePack), the outbox entry.
+local meta, offsets, turn, stats, typical, topics, outbox = unpack(KEYS)
+local plan = cmsgpack.unpack(ARGV[1])
+local CHUNK = 4000 -- Lua can pass only so many arguments at once. Even, so that pairs stay whole.
+
+for partition, start in pairs(plan.starts) do
+  if (redis.call('HGET', offsets, partition) or '') ~= start then return {'fenced', partition} end
+end
+
+local holder = redis.call('GET', turn)
+if holder and holder ~= plan.writer then return {'wait'} end
+
+local conflicts = {'conflict'}
+for first = 1, #plan.keys, CHUNK do
+  local values = redis.call('MGET', unpack(plan.keys, first, math.min(first + CHUNK - 1, #plan.keys)))
+  for i = 1, #values do
+    if values[i] ~= plan.expected[first + i - 1] then conflicts[#conflicts + 1] = plan.keys[first + i - 1] end
+  end
+end
+if #conflicts > 1 then
+  if plan.insist then redis.call('SET', turn, plan.writer, 'PX', plan.turn_ms) end
+  return conflicts
+end
+
+-- A full Redis refuses a script only at its first write, and only if that write can use memory. This one can.
+local clock, since = unpack(redis.call('HMGET', meta, 'clock', 'since'))
+redis.call('HSET', meta, 'since', since and tonumber(since) < tonumber(plan.since) and since or plan.since)
+if tonumber(plan.clock) > tonumber(clock or 0) then
+  redis.call('HSET', meta, 'clock', plan.clock)
+  redis.call('HSET', stats, 'clock', plan.clock_text)
+end
+if holder then redis.call('DEL', turn) end
+
+for _, command in ipairs(plan.commands) do
+  local name, key, args = command[1], command[2], command[3]
+  for first = 1, #args, CHUNK do
+    local last = math.min(first + CHUNK - 1, #args)
+    if key then redis.call(name, key, unpack(args, first, last)) else redis.call(name, unpack(args, first, last)) end
+  end
+end
+for name, amount in pairs(plan.typical) do
+  if redis.call('HINCRBY', typical, name, amount) == 0 then redis.call('HDEL', typical, name) end
+end
+for topic, board in pairs(plan.topics) do
+  redis.call(redis.call('EXISTS', board) == 1 and 'SADD' or 'SREM', topics, topic)
+end
+if ARGV[2] ~= '' then redis.call('XADD', outbox, '*', 'batch', ARGV[2]) end
+return {'ok'}

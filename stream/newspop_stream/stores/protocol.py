@@ -1,0 +1,89 @@
+"""What the engine asks of a store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from newspop_stream.rules.silence import Heard
+
+BOARDS = ("top", "hot")
+
+
+class Move(NamedTuple):
+    """A partition's advance. It is valid only from the stored offset, which is None before the first."""
+
+    partition: str
+    start: int | None
+    end: int
+    time: int
+
+
+class Progress(NamedTuple):
+    """How far the input has been read."""
+
+    clock: int
+    since: int | None
+    offsets: Mapping[str, int]
+    times: Mapping[str, int]
+    heard: Sequence[Heard]
+    waiting: int
+
+
+@dataclass(slots=True)
+class Commit:
+    """One atomic write."""
+
+    clock: int
+    since: int
+    moves: Sequence[Move] = ()
+    expected: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Every record that the decision read, as it was then."""
+    records: dict[str, bytes | None] = field(default_factory=dict)
+    """New values; None deletes."""
+    due: dict[str, int | None] = field(default_factory=dict)
+    boards: dict[tuple[str, str], dict[str, float | None]] = field(default_factory=dict)
+    """By board and topic, then by id; None removes."""
+    stats: Mapping[str, int] = field(default_factory=dict)
+    typical: Mapping[str, int] = field(default_factory=dict)
+    """Increments, as in `stats`. A counter that reaches 0 is dropped."""
+    heard: Sequence[Heard] = ()
+    oldest_hour: int = 0
+    examples: Sequence[bytes] = ()
+    outbox: bytes | None = None
+
+
+class Store(Protocol):
+    """Any method may raise `StoreUnavailable`."""
+
+    async def progress(self) -> Progress: ...
+
+    async def records(self, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    async def due(self, before: int, limit: int | None) -> list[str]:
+        """The keys of records that are due before this time, soonest first."""
+
+    async def typical(self, names: Sequence[str]) -> dict[str, int]: ...
+
+    async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
+        """Write everything, or nothing. Returns the expected records that have changed, if any.
+
+        With `insist`, a conflict also makes other writers wait briefly for this one's next try.
+        Raises `Fenced` if a move does not start at the stored offset.
+        """
+
+    async def topics(self) -> list[str]: ...
+
+    async def top(self, board: str, topic: str, k: int) -> list[bytes]:
+        """The documents of the first k items, best first."""
+
+    async def stats(self) -> dict[str, str]: ...
+
+    async def examples(self) -> list[bytes]:
+        """The queue of settled examples, oldest first."""
+
+
+MAX_QUEUED_EXAMPLES = 100_000
+
+
+def item_key(item_id: str) -> str:
+    return "item:" + item_id

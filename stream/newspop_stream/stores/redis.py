@@ -1,0 +1,219 @@
+"""The Redis store."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from importlib.resources import files
+from typing import Any, Literal
+from uuid import uuid4
+
+from redis import RedisError
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
+from newspop_stream.rules.settings import Rules
+from newspop_stream.stores.protocol import Commit, Progress, item_key
+from newspop_stream.stores.redis_plan import encode_plan
+
+FORMAT_VERSION = 1
+Owner = Literal["workers", "replay"]
+
+_CONNECT_SECONDS = 5
+_REPLY_SECONDS = 30
+_WAIT_FOR_TURN_SECONDS = 0.002
+_SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
+_OUR_KEYS = re.compile(
+    rb"(?:item|id|url|top|hot):.*|meta|offsets|times|turn|stats|typical|topics|outbox|due|heard|examples|model",
+    re.DOTALL,
+)
+
+
+@asynccontextmanager
+async def open_redis(url: str, prefix: str) -> AsyncIterator["RedisStore"]:
+    """Connect, and refuse data in a newer format than we know."""
+    try:
+        # The one retry replaces a connection that Redis has closed; callers decide about any more.
+        client = Redis.from_url(
+            url if "://" in url else f"redis://{url}",
+            protocol=2,
+            socket_connect_timeout=_CONNECT_SECONDS,
+            socket_timeout=_REPLY_SECONDS,
+            retry=Retry(NoBackoff(), 1),
+        )
+    except ValueError:
+        raise NewspopError("the Redis address must look like redis://HOST:PORT/DB") from None
+    try:
+        store = RedisStore(client, prefix)
+        await store.meta()
+        yield store
+    finally:
+        await client.aclose()
+
+
+class RedisStore:
+    def __init__(self, client: Redis, prefix: str) -> None:
+        # The client's annotations cover its blocking twin too, and so say nothing useful.
+        self._redis: Any = client
+        self._prefix = prefix + ":"
+        self._writer = uuid4().hex
+        self._commit = client.register_script(files(__package__).joinpath("commit.lua").read_text())
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (RedisError, OSError) as error:
+            settings = self._redis.connection_pool.connection_kwargs
+            place = settings.get("path") or f"{settings.get('host')}:{settings.get('port', 6379)}"
+            if (
+                str(error).startswith(("CLUSTERDOWN", "MOVED", "CROSSSLOT"))
+                or "Cluster" in type(error).__name__
+            ):
+                raise NewspopError(f"{place} is a Redis Cluster; newspop needs a single Redis") from error
+            raise StoreUnavailable(f"cannot use Redis at {place}: {error}") from error
+
+    async def meta(self) -> dict[str, str]:
+        """The format version, owner and settings stored with the data; empty where there is none."""
+        with self._reaching():
+            # A cluster refuses two keys from different slots, even where it holds them both.
+            await self._redis.exists(*(self._prefix + key for key in _SCRIPT_KEYS))
+            meta = _text(await self._redis.hgetall(self._prefix + "meta"))
+        if int(meta.get("format", FORMAT_VERSION)) > FORMAT_VERSION:
+            raise NewspopError(
+                f"the data under {self._prefix}* has format {meta['format']}, but this newspop knows "
+                f"only up to {FORMAT_VERSION}: upgrade newspop"
+            )
+        return meta
+
+    async def claim(self, owner: Owner, rules: Rules) -> None:
+        """Store the settings with the data, or check them against those that are there."""
+        ours = {"format": str(FORMAT_VERSION), "owner": owner, **rules.durations()}
+        if not ours.keys() <= (stored := await self.meta()).keys():
+            with self._reaching():
+                claiming = self._redis.pipeline()
+                for name, value in ours.items():
+                    claiming.hsetnx(self._prefix + "meta", name, value)
+                await claiming.execute()
+            stored = await self.meta()
+        if stored["owner"] != owner:
+            holder = "live workers" if stored["owner"] == "workers" else "a replay"
+            raise NewspopError(f"{self._prefix}* in Redis belongs to {holder}: choose another --prefix")
+        for name, value in rules.durations().items():
+            if stored[name] != value:
+                option = "--" + name.replace("_", "-")
+                raise NewspopError(
+                    f"the data under {self._prefix}* was made with {option} {stored[name]}, not {value}: "
+                    "pass that, or choose another --prefix"
+                )
+
+    async def claim_for_replay(self, rules: Rules) -> None:
+        """Start afresh: an earlier replay's keys are deleted, and those of live workers are refused."""
+        if (await self.meta()).get("owner") == "replay":
+            with self._reaching():
+                cursor = None
+                while cursor != 0:
+                    cursor, keys = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)
+                    if ours := [key for key in keys if _OUR_KEYS.fullmatch(key, len(self._prefix))]:
+                        await self._redis.unlink(*ours)
+        await self.claim("replay", rules)
+
+    async def progress(self) -> Progress:
+        reading = self._redis.pipeline()
+        reading.hmget(self._prefix + "meta", "clock", "since")
+        reading.hgetall(self._prefix + "offsets").hgetall(self._prefix + "times")
+        reading.zrange(self._prefix + "heard", 0, -1).hget(self._prefix + "stats", "waiting")
+        with self._reaching():
+            (clock, since), offsets, times, members, waiting = await reading.execute()
+        parts = (member.decode().split(" ", 2) for member in members)
+        heard = [(platform, is_total == "1", int(hour)) for hour, is_total, platform in parts]
+        return Progress(
+            int(clock or 0),
+            since and int(since),
+            _numbers(offsets),
+            _numbers(times),
+            heard,
+            int(waiting or 0),
+        )
+
+    async def records(self, keys: Sequence[str]) -> list[bytes | None]:
+        if not keys:
+            return []
+        prefix = self._prefix
+        with self._reaching():
+            return list(await self._redis.mget([prefix + key for key in keys]))
+
+    async def due(self, before: int, limit: int | None) -> list[str]:
+        with self._reaching():
+            keys = await self._redis.zrangebyscore(self._prefix + "due", "-inf", f"({before}", 0, limit or -1)
+        return [key.decode() for key in keys]
+
+    async def typical(self, names: Sequence[str]) -> dict[str, int]:
+        if not names:
+            return {}
+        with self._reaching():
+            values = await self._redis.hmget(self._prefix + "typical", names)
+        return {name: int(value) for name, value in zip(names, values, strict=True) if value is not None}
+
+    async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
+        keys = [self._prefix + key for key in _SCRIPT_KEYS]
+        arguments = [encode_plan(commit, self._prefix, self._writer, insist), commit.outbox or b""]
+        while True:
+            with self._reaching():
+                verdict, *names = await self._commit(keys, arguments)
+            if verdict == b"fenced":
+                raise Fenced(names[0].decode())
+            if verdict != b"wait":
+                return [key.decode().removeprefix(self._prefix) for key in names]
+            await asyncio.sleep(_WAIT_FOR_TURN_SECONDS)
+
+    async def topics(self) -> list[str]:
+        with self._reaching():
+            return sorted(topic.decode() for topic in await self._redis.smembers(self._prefix + "topics"))
+
+    async def top(self, board: str, topic: str, k: int) -> list[bytes]:
+        with self._reaching():
+            ids = await self._redis.zrevrange(f"{self._prefix}{board}:{topic}", 0, k - 1)
+        documents = await self.records([item_key(item_id.decode()) for item_id in ids])
+        return [document for document in documents if document is not None]
+
+    async def stats(self) -> dict[str, str]:
+        with self._reaching():
+            return _text(await self._redis.hgetall(self._prefix + "stats"))
+
+    async def examples(self) -> list[bytes]:
+        with self._reaching():
+            return [fields[b"example"] for _, fields in await self._redis.xrange(self._prefix + "examples")]
+
+    async def seed_model(self, seed: bytes | None) -> bytes | None:
+        """The stored model. `seed` becomes it if there is none."""
+        with self._reaching():
+            stored: bytes | None = await self._redis.get(self._prefix + "model")
+            if stored is None and seed is not None:
+                await self._redis.set(self._prefix + "model", seed, nx=True)
+                stored = await self._redis.get(self._prefix + "model")
+        return stored
+
+    async def has_model(self) -> bool:
+        with self._reaching():
+            return bool(await self._redis.exists(self._prefix + "model"))
+
+    async def unsent(self, limit: int, wait_ms: int | None) -> dict[bytes, bytes]:
+        """The oldest outbox entries, by their ids."""
+        with self._reaching():
+            streams = await self._redis.xread({self._prefix + "outbox": 0}, limit, wait_ms)
+        return {entry_id: fields[b"batch"] for _, entries in streams for entry_id, fields in entries}
+
+    async def mark_sent(self, entry_ids: Sequence[bytes]) -> None:
+        with self._reaching():
+            await self._redis.xdel(self._prefix + "outbox", *entry_ids)
+
+
+def _text(fields: dict[bytes, bytes]) -> dict[str, str]:
+    return {name.decode(): value.decode() for name, value in fields.items()}
+
+
+def _numbers(fields: dict[bytes, bytes]) -> dict[str, int]:
+    return {name.decode(): int(value) for name, value in fields.items()}

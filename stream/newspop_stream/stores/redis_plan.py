@@ -1,0 +1,73 @@
+"""A commit, spelled out as the Redis commands that commit.lua runs."""
+
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit
+from newspop_stream.times import format_time
+
+_TURN_MILLISECONDS = 1000
+Command = tuple[str, str | bool, list[str]]
+"""A name, a key (False where the arguments are the keys) and arguments."""
+
+
+def encode_plan(commit: Commit, prefix: str, writer: str, insist: bool) -> bytes:
+    """`prefix` ends in a colon. Everything goes as text: Redis's Lua has no MessagePack binary type."""
+    plan: dict[str, Any] = {
+        "starts": {move.partition: "" if move.start is None else str(move.start) for move in commit.moves},
+        "keys": [prefix + key for key in commit.expected],
+        "expected": [False if value is None else value.decode() for value in commit.expected.values()],
+        "writer": writer,
+        "insist": insist,
+        "turn_ms": _TURN_MILLISECONDS,
+        "clock": str(commit.clock),
+        "clock_text": format_time(commit.clock),
+        "since": str(commit.since),
+        "commands": [command for command in _commands(commit, prefix) if command[2]],
+        "typical": {name: str(amount) for name, amount in commit.typical.items()},
+        "topics": {topic: f"{prefix}top:{topic}" for _, topic in commit.boards},
+    }
+    return msgspec.msgpack.encode(plan)
+
+
+def _commands(commit: Commit, prefix: str) -> list[Command]:
+    written: list[str] = []
+    for key, value in commit.records.items():
+        if value is not None:
+            written += (prefix + key, value.decode())
+    heard = {f"{hour} {int(is_total)} {platform}": hour for platform, is_total, hour in commit.heard}
+    commands: list[Command] = [
+        (
+            "HSET",
+            prefix + "offsets",
+            [text for move in commit.moves for text in (move.partition, str(move.end))],
+        ),
+        (
+            "HSET",
+            prefix + "times",
+            [text for move in commit.moves for text in (move.partition, str(move.time))],
+        ),
+        ("MSET", False, written),
+        ("DEL", False, [prefix + key for key, value in commit.records.items() if value is None]),
+        *_sorted_set(prefix + "due", commit.due),
+        *_sorted_set(prefix + "heard", heard),
+        ("ZREMRANGEBYSCORE", prefix + "heard", ["-inf", f"({commit.oldest_hour}"]),
+    ]
+    for (board, topic), scores in commit.boards.items():
+        commands += _sorted_set(f"{prefix}{board}:{topic}", scores)
+    commands += [("HINCRBY", prefix + "stats", [name, str(amount)]) for name, amount in commit.stats.items()]
+    trim = ["MAXLEN", "~", str(MAX_QUEUED_EXAMPLES), "*", "example"]
+    commands += [("XADD", prefix + "examples", [*trim, example.decode()]) for example in commit.examples]
+    return commands
+
+
+def _sorted_set(key: str, scores: Mapping[str, float | None]) -> list[Command]:
+    gone = [member for member, score in scores.items() if score is None]
+    if gone:
+        scores = {member: score for member, score in scores.items() if score is not None}
+    # A JSON encoder prints a list of floats exactly, and several times faster than repr or Lua.
+    printed = msgspec.json.encode(list(scores.values()))[1:-1].decode().split(",") if scores else []
+    return [("ZREM", key, gone), ("ZADD", key, list(chain.from_iterable(zip(printed, scores, strict=True))))]

@@ -19,6 +19,8 @@ from faust.types.tuples import ConsumerMessage
 from newspop_stream.kafka.reader import Reader, Run
 
 logger = logging.getLogger(__name__)
+# Faust logs the life cycle of our subclasses under this name, line by line.
+logger.setLevel(logging.WARNING)
 
 # Faust fixes this at 1500, and an idle topic's long poll then holds up the busy topic's next fetch.
 _FETCH_MAX_WAIT_MS = 50

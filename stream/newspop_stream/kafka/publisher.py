@@ -35,7 +35,7 @@ async def publish(events: Iterable[Event], servers: str, prefix: str, shift: int
 
 def _record(event: Event, shift: int) -> Record:
     key = event.target if isinstance(event, Reading) else event.id
-    return key.encode(), msgspec.json.encode(message_of(event, shift)), ()
+    return key.encode(), msgspec.json.encode(message_of(event, shift)), []
 
 
 def message_of(event: Event, shift: int = 0) -> dict[str, Any]:

@@ -18,7 +18,7 @@ async def relay(store: RedisStore, producer: AIOKafkaProducer, topics: Topics, w
     changes: list[Record] = []
     rejected: list[Record] = []
     for outbox in map(decode_outbox, entries.values()):
-        changes += zip(map(str.encode, outbox.ids), outbox.changes.splitlines(), repeat(()))
+        changes += zip(map(str.encode, outbox.ids), outbox.changes.splitlines(), repeat([]))
         rejected += map(_rejected_record, outbox.rejected)
     for topic, records in ((topics.scores, changes), (topics.rejected, rejected)):
         if records:

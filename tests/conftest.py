@@ -1,0 +1,65 @@
+import os
+import subprocess
+from uuid import uuid4
+
+import pytest
+import redis
+from hypothesis import settings
+
+from tests import servers
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_environment(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("NEWSPOP_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    with servers.redis_server(tmp_path_factory.mktemp("redis")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with servers.kafka_server(tmp_path_factory.mktemp("kafka")) as address:
+        yield address
+
+
+@pytest.fixture
+def client(redis_url):
+    with redis.Redis.from_url(redis_url, decode_responses=True, protocol=2) as connection:
+        yield connection
+
+
+@pytest.fixture
+def prefix():
+    return f"test-{uuid4().hex[:8]}"
+
+
+@pytest.fixture(scope="session")
+def newspop():
+    """Runs the command line in a process of its own, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None):
+        command = servers.newspop_command(*arguments)
+        result = subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=600
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = servers.ROOT.parent / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder

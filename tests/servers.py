@@ -1,0 +1,77 @@
+"""Real servers and workers on free loopback ports, for tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=60, every=0.05):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still waiting after {seconds} s")
+        time.sleep(every)
+    return value
+
+
+@contextmanager
+def running(command, log, env=None):
+    with Path(log).open("ab") as output:
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, env=os.environ | (env or {})
+        )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def _serving(command, port, log, env=None):
+    def listens():
+        if process.poll() is not None:
+            raise RuntimeError(f"{command[0]} ended: {log.read_text()}")
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with running(command, log, env) as process:
+        wait_for(listens, seconds=300)
+        yield
+
+
+@contextmanager
+def redis_server(folder, *options):
+    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    if program is None:
+        raise RuntimeError("redis-server is not installed: run `make servers`")
+    port = free_port()
+    command = [program, "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", folder, *options]
+    with _serving(command, port, folder / "redis.log"):
+        yield f"redis://127.0.0.1:{port}"
+
+
+@contextmanager
+def kafka_server(folder):
+    port = free_port()
+    command = [ROOT / "deploy/kafka-local.sh", port, folder]
+    with _serving(command, port, folder / "kafka.log", {"KAFKA_CONTROLLER_PORT": str(free_port())}):
+        yield f"127.0.0.1:{port}"
+
+
+def newspop_command(*arguments):
+    return [sys.executable, "-m", "newspop", *map(str, arguments)]

@@ -7,6 +7,7 @@ import redis
 from hypothesis import settings
 
 from tests import servers
+from tests.deployment import Deployment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -63,3 +64,10 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def live(kafka, prefix, tmp_path):
+    """With a Redis of its own, which the test may break."""
+    with servers.redis_server(tmp_path) as url, Deployment(kafka, url, prefix, tmp_path) as deployment:
+        yield deployment

@@ -1,0 +1,1 @@
+"""Speed, measured beside other Python scorers on real Kafka and Redis: `python -m benchmarks --help`."""

@@ -1,0 +1,20 @@
+"""Faust as its documentation teaches it."""
+
+import faust
+from redis.asyncio import Redis
+
+from benchmarks.peers.scoring import KAFKA, PREFIX, REDIS, TOPIC, News, predict
+
+app = faust.App(PREFIX, broker=f"kafka://{KAFKA}", web_enabled=False, value_serializer="raw")
+redis = Redis.from_url(REDIS)
+
+
+@app.agent(app.topic(TOPIC))
+async def score(stream):
+    async for value in stream:
+        news = News.model_validate_json(value)
+        await redis.zadd(f"{PREFIX}:top:{news.topic}", {news.id: predict(news)})
+
+
+if __name__ == "__main__":
+    app.main()

@@ -54,8 +54,9 @@ class Engine:
         ]
         times = {**progress.times, **{move.partition: move.time for move in moves}}
         clock = max(progress.clock, least_time(times, batch.partitions))
-        starts = [progress.since, *(event.arrival for event in batch.events[:1]), *times.values()]
-        activity = Activity(progress.heard, min(filter(None, starts), default=_NOT_YET), self.rules)
+        starts = filter(None, [*(event.arrival for event in batch.events[:1]), *times.values()])
+        since = min([_NOT_YET if progress.since is None else progress.since, *starts])
+        activity = Activity(progress.heard, since, self.rules)
         due = [] if batch.max_due == 0 else await self.store.due(clock, batch.max_due)
         ledger = Ledger()
         if not (moves or due or batch.events or batch.rejections):
@@ -126,15 +127,21 @@ class Engine:
             names = list({name: None for event in news for name in cold_start.counter_names(event)})
             typical, predictions = await self.store.typical(names), list(repeat(0.0, len(news)))
         elif news:
-            predictions = self.model.predict(stories_of(news, _publication_times(news, ledger))).tolist()
+            published = _publication_times(news, ledger, self.rules.window)
+            predictions = self.model.predict(stories_of(news, published)).tolist()
         decision = Decision(ledger, self.rules, activity, progress.waiting, typical)
         decision.play(events, predictions, progress.clock, clock)
 
 
-def _publication_times(news: Sequence[News], ledger: Ledger) -> list[int]:
-    """The first event for an id fixes its time, whatever later ones say."""
+def _publication_times(news: Sequence[News], ledger: Ledger, window: int) -> list[int]:
+    """The first event for an id fixes its time, whatever later ones say, until the item has left."""
     fixed = {item.id: item.published for item in ledger.items.values()}
-    return [fixed.setdefault(event.id, event.published) for event in news]
+    times = []
+    for event in news:
+        if event.id not in fixed or fixed[event.id] + window < event.arrival:
+            fixed[event.id] = event.published
+        times.append(fixed[event.id])
+    return times
 
 
 def _counts(batch: Batch, rejections: Sequence[Rejection]) -> Counter[str]:

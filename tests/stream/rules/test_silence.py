@@ -1,0 +1,104 @@
+"""Rule 2: silence, and counts that are partial."""
+
+import pytest
+
+from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, MINUTE
+
+CLOSED = HORIZON + GRACE
+
+
+def pulse(s, hours, **reading):
+    """Another item's hourly feedback, which shows that the platform is live."""
+    for hour in hours:
+        s.feedback("other", at=hour * HOUR, **reading)
+
+
+def verdict(s, id="a"):
+    item = s.item(id)
+    return item["state"], item["score"], item["partial"]
+
+
+def test_no_total_means_unknown(s):
+    pulse(s.news(), range(54), count=1)
+    assert s.until(CLOSED).standing() == ("unobserved", None)
+    assert s.history()[-1] == (HORIZON, "unobserved", None)
+    assert (s.board(), s.board(board="hot"), s.topics(), s.learned()) == ([], [], [], [])
+
+
+def test_no_total_can_be_made_to_mean_zero(scenario_with):
+    s = scenario_with(missing_is_zero=True).news().until(CLOSED)
+    assert s.history()[-1] == (HORIZON, "observed", 0)
+    assert (s.board(), s.learned()) == (["a"], [("a", 0)])
+
+
+def test_no_increment_means_zero_on_a_live_platform(s):
+    pulse(s.news(), range(54), delta=1)
+    assert verdict(s.until(CLOSED)) == ("observed", 0, False)
+    assert s.learned() == [("a", 0)]
+
+
+@pytest.mark.parametrize(
+    "hours",
+    [range(20), range(20, 54), [*range(10), *range(30, 54)]],
+    ids=["it stopped", "it began late", "it paused"],
+)
+def test_no_increment_means_unknown_if_the_platform_was_not_live_throughout(s, hours):
+    pulse(s.news(), hours, delta=1)
+    assert s.until(CLOSED).standing() == ("unobserved", None)
+
+
+def test_increments_that_an_outage_cut_short_are_ranked_but_not_learned_from(s):
+    s.news().feedback(at=HOUR, delta=5)
+    pulse(s, [*range(10), *range(30, 54)], delta=1)
+    assert verdict(s.until(CLOSED)) == ("observed", 5, True)
+    assert (s.board(), s.learned(), s.stat("partial")) == (["a"], [], 1)
+
+
+def test_a_total_that_an_outage_cut_short_is_partial(s):
+    s.news()
+    for hour in range(1, 11):
+        s.feedback(at=hour * HOUR, count=hour)
+    assert verdict(s.until(CLOSED)) == ("observed", 10, True)
+    assert s.learned() == []
+
+
+def test_a_total_read_after_the_outage_is_whole(s):
+    s.news()
+    for hour in [*range(1, 11), *range(40, 54)]:
+        s.feedback(at=hour * HOUR, count=hour)
+    assert verdict(s.until(CLOSED)) == ("observed", 48, False)
+
+
+def test_a_total_that_stopped_on_a_live_platform_is_whole(s):
+    pulse(s.news().feedback(at=HOUR, count=4), range(54), count=1)
+    assert verdict(s.until(CLOSED)) == ("observed", 4, False)
+
+
+def test_quiet_nights_are_not_outages(s):
+    s.news(at=4 * DAY).feedback(at=4 * DAY + 9 * HOUR, delta=5)
+    pulse(s, [hour for hour in range(6 * 24) if hour % 24 >= 8], delta=1)
+    assert verdict(s.until(4 * DAY + CLOSED)) == ("observed", 5, False)
+
+
+def test_a_backlog_that_fills_the_outage_makes_the_count_whole(s):
+    s.news().feedback(at=HOUR, delta=5)
+    pulse(s, range(10), delta=1)
+    assert verdict(s.until(HORIZON)) == ("observed", 5, True)
+    for hour in range(10, 54):
+        s.feedback("other", at=53 * HOUR, observed_at=hour * HOUR, delta=1)
+    assert verdict(s.until(CLOSED)) == ("observed", 5, False)
+    assert s.learned() == [("a", 5)]
+
+
+@pytest.mark.parametrize(("reading", "partial"), [({"delta": 5}, True), ({"count": 5}, False)])
+def test_only_increments_suffer_from_beginning_before_we_listened(s, reading, partial):
+    s.news(published_at=-10 * MINUTE).feedback(at=HOUR, **reading)
+    pulse(s, range(54), **reading)
+    assert verdict(s.until(CLOSED)) == ("observed", 5, partial)
+
+
+def test_a_reading_dated_at_the_epoch_does_not_make_later_counts_partial(scenario_with):
+    s = scenario_with(batch_size=1).feedback("junk", at=0, observed_at="1970-01-01T00:00:00Z", delta=1)
+    s.news(at=HOUR).feedback(at=2 * HOUR, delta=5)
+    pulse(s, range(55), delta=1)
+    assert verdict(s.until(HOUR + CLOSED)) == ("observed", 5, False)

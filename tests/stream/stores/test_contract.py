@@ -1,0 +1,148 @@
+"""What every store must do."""
+
+import pytest
+
+from newspop_stream.errors import Fenced
+from newspop_stream.stores.protocol import Commit, Move, Progress
+
+
+def everything(**changes):
+    """A commit that writes something of every kind."""
+    parts = {
+        "clock": 5000,
+        "since": 1000,
+        "moves": [Move("p", None, 3, 6000)],
+        "expected": {"item:a": None},
+        "records": {"item:a": b'{"id":"a"}'},
+        "due": {"item:a": 7000},
+        "boards": {("top", "x"): {"a": 1.5}, ("hot", "x"): {"a": 2.5}},
+        "stats": {"waiting": 2},
+        "typical": {"items:topic:x": 1},
+        "heard": [("a platform", True, 9)],
+        "examples": [b"{}"],
+    }
+    return Commit(**parts | changes)
+
+
+@pytest.fixture
+def contents(store, run):
+    return lambda: {
+        "progress": run(store.progress()),
+        "records": run(store.records(["item:a", "item:b"])),
+        "due": run(store.due(10**13, None)),
+        "boards": [run(store.top(board, "x", 10)) for board in ("top", "hot")],
+        "topics": run(store.topics()),
+        "stats": run(store.stats()),
+        "typical": run(store.typical(["items:topic:x", "unknown"])),
+        "examples": run(store.examples()),
+    }
+
+
+def test_a_new_store_is_empty(contents):
+    assert contents() == {
+        "progress": Progress(0, None, {}, {}, [], 0),
+        "records": [None, None],
+        "due": [],
+        "boards": [[], []],
+        "topics": [],
+        "stats": {},
+        "typical": {},
+        "examples": [],
+    }
+
+
+def test_a_commit_writes_everything(store, run, contents):
+    assert run(store.commit(everything())) == []
+    assert contents() == {
+        "progress": Progress(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2),
+        "records": [b'{"id":"a"}', None],
+        "due": ["item:a"],
+        "boards": [[b'{"id":"a"}']] * 2,
+        "topics": ["x"],
+        "stats": {"waiting": "2", "clock": "1970-01-01T00:00:05Z"},
+        "typical": {"items:topic:x": 1},
+        "examples": [b"{}"],
+    }
+
+
+@pytest.mark.parametrize("insist", [False, True])
+def test_a_conflict_names_the_changed_records_and_writes_nothing(store, run, contents, insist):
+    run(store.commit(Commit(1, 1, records={"new": b"1", "changed": b"2", "same": b"3"})))
+    before = contents()
+    expected = {"new": None, "changed": b"1", "same": b"3", "gone": b"4", "absent": None}
+    assert run(store.commit(everything(expected=expected), insist=insist)) == ["new", "changed", "gone"]
+    assert contents() == before
+
+
+@pytest.mark.parametrize(("partition", "start"), [("q", None), ("q", 2), ("q", 4), ("unread", 0)])
+def test_a_move_from_the_wrong_offset_is_fenced_and_writes_nothing(store, run, contents, partition, start):
+    run(store.commit(Commit(1, 1, [Move("q", None, 3, 1)])))
+    before = contents()
+    with pytest.raises(Fenced, match=partition):
+        run(store.commit(everything(moves=[Move("p", None, 1, 2), Move(partition, start, 9, 2)])))
+    assert contents() == before
+
+
+def test_offsets_are_exact_beyond_the_precision_of_a_float(store, run):
+    run(store.commit(Commit(1, 1, [Move("p", None, 2**60 + 1, 1)])))
+    with pytest.raises(Fenced):
+        run(store.commit(Commit(1, 1, [Move("p", 2**60, 0, 1)])))
+    assert run(store.progress()).offsets == {"p": 2**60 + 1}
+
+
+def test_the_clock_only_rises_and_the_start_only_falls(store, run):
+    for clock, since in [(5, 3), (9, 4), (7, 2), (8, 6)]:
+        run(store.commit(Commit(clock, since)))
+    assert run(store.progress())[:2] == (9, 2)
+
+
+def test_a_commit_removes_what_it_sets_to_none_or_zero(store, run, contents):
+    run(store.commit(everything()))
+    boards = {("top", "x"): {"a": None}, ("hot", "x"): {"a": None}}
+    removal = Commit(1, 1, records={"item:a": None}, due={"item:a": None}, boards=boards, oldest_hour=10)
+    removal.typical = {"items:topic:x": -1}
+    run(store.commit(removal))
+    left = contents()
+    assert (left["records"], left["boards"]) == ([None, None], [[], []])
+    assert (left["due"], left["topics"], left["typical"], left["progress"].heard) == ([], [], {}, [])
+
+
+def test_due_records_come_soonest_first_and_stay_until_they_are_moved(store, run):
+    run(store.commit(Commit(1, 1, due={"c": 10, "b": 20, "a": 20, "moved": 5, "later": 30})))
+    run(store.commit(Commit(1, 1, due={"moved": 25})))
+    assert run(store.due(10, None)) == []
+    assert run(store.due(30, 2)) == ["c", "a"]
+    assert run(store.due(30, None)) == ["c", "a", "b", "moved"]
+
+
+def test_scores_keep_every_digit(store, run):
+    scores = {"a": 0.1 + 0.2, "b": 0.3, "c": 1e15, "d": 1e15 - 0.125, "e": 1e-300, "f": 0}
+    records = {f"item:{id}": id.encode() for id in scores}
+    run(store.commit(Commit(1, 1, records=records, boards={("top", "x"): scores})))
+    assert b"".join(run(store.top("top", "x", 10))) == b"cdabef"
+    assert b"".join(run(store.top("top", "x", 2))) == b"cd"
+
+
+def test_names_and_values_may_hold_any_text(store, run):
+    odd = 'ñ:\x00 "*\r\n😀'
+    run(store.commit(Commit(1, 1, records={f"item:{odd}": odd.encode()}, boards={("top", odd): {odd: 1}})))
+    assert (run(store.topics()), run(store.top("top", odd, 1))) == ([odd], [odd.encode()])
+    assert run(store.commit(Commit(1, 1, expected={f"item:{odd}": odd.encode()}))) == []
+
+
+def test_a_large_commit_is_checked_and_written_whole(store, run):
+    size = 10_001
+    records = {f"item:{number}": b"%d" % number for number in range(size)}
+    board = {("top", "x"): {str(number): number for number in range(size)}}
+    due = {key: number for number, key in enumerate(records)}
+    assert run(store.commit(Commit(1, 1, (), dict.fromkeys(records), records, due, board))) == []
+    assert run(store.top("top", "x", size + 1)) == list(records.values())[::-1]
+    assert run(store.due(size, None)) == list(records)
+
+    stale = [f"item:{number}" for number in (0, 3999, 4000, size - 1)]
+    assert run(store.commit(Commit(1, 1, expected=records | dict.fromkeys(stale, b"stale")))) == stale
+
+    nothing, no_board = dict.fromkeys(records), {("top", "x"): dict.fromkeys(board["top", "x"])}
+    assert run(store.commit(Commit(1, 1, (), records, nothing, nothing, no_board))) == []
+    assert set(run(store.records(list(records)))) == {None}
+    assert (run(store.due(size, None)), run(store.topics())) == ([], [])

@@ -1,0 +1,130 @@
+"""What only the Redis store has: settings kept with the data, owners, and a server that can fail."""
+
+import asyncio
+
+import pytest
+import redis
+
+from newspop_stream.errors import NewspopError, StoreUnavailable
+from newspop_stream.rules.settings import Rules
+from newspop_stream.stores.protocol import Commit, Move
+from tests import servers
+from tests.stream.scenario import HOUR, Scenario
+
+
+def test_a_full_redis_refuses_a_commit_whole(tmp_path, connect, run):
+    with servers.redis_server(tmp_path) as url, redis.Redis.from_url(url, protocol=2) as client:
+        store = connect(url, "full")
+        run(store.commit(Commit(1, 1, [Move("p", None, 1, 1)], records={"item:old": b"1"})))
+        before = {key: client.dump(key) for key in client.scan_iter()}
+        commit = Commit(2, 1, [Move("p", 1, 2, 2)], records={"item:old": None, "item:new": b"2"})
+        client.config_set("maxmemory", 1)
+        with pytest.raises(StoreUnavailable, match="maxmemory"):
+            run(store.commit(commit))
+        assert {key: client.dump(key) for key in client.scan_iter()} == before
+
+        client.config_set("maxmemory", 0)
+        assert run(store.commit(commit)) == []
+        assert run(store.records(["item:old", "item:new"])) == [None, b"2"]
+
+
+def test_a_commit_that_crosses_the_memory_limit_is_never_left_half_written(tmp_path, connect, run):
+    with servers.redis_server(tmp_path) as url, redis.Redis.from_url(url, protocol=2) as client:
+        store = connect(url, "full")
+        client.config_set("maxmemory", client.info("memory")["used_memory"] + 1_000_000)
+
+        def fill():
+            for turn in range(100):
+                records = {f"item:{turn}-{number}": b"x" * 100 for number in range(1000)}
+                move = Move("p", turn or None, turn + 1, 1)
+                run(store.commit(Commit(1, 1, [move], records=records, stats={"turns": 1})))
+
+        with pytest.raises(StoreUnavailable, match="maxmemory"):
+            fill()
+        turns = int(client.hget("full:offsets", "p"))
+        assert (int(client.hget("full:stats", "turns")), len(client.keys("full:item:*"))) == (
+            turns,
+            turns * 1000,
+        )
+
+
+@pytest.mark.parametrize("has_slots", [False, True])
+def test_redis_cluster_is_refused(tmp_path, connect, has_slots):
+    options = "--cluster-enabled", "yes", "--cluster-port", servers.free_port()
+    with servers.redis_server(tmp_path, *options) as url, redis.Redis.from_url(url, protocol=2) as client:
+        if has_slots:
+            client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        with pytest.raises(NewspopError, match="is a Redis Cluster") as caught:
+            connect(url, "cluster")
+        assert not isinstance(caught.value, StoreUnavailable)
+
+
+def test_an_unreachable_redis_is_named_without_its_password(connect):
+    place = f"127.0.0.1:{servers.free_port()}"
+    with pytest.raises(StoreUnavailable, match=place) as caught:
+        connect(f"redis://:hunter2@{place}", "nowhere")
+    assert "hunter2" not in str(caught.value)
+
+
+def test_data_in_a_newer_format_is_refused(client, connect, redis_url, prefix):
+    client.hset(f"{prefix}:meta", "format", 2)
+    with pytest.raises(NewspopError, match=r"format 2.*upgrade newspop"):
+        connect(redis_url, prefix)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"horizon": 24 * HOUR}, "--horizon 48h, not 24h"),
+        ({"grace": HOUR}, "--grace 6h, not 1h"),
+        ({"window": 96 * HOUR}, "--window 72h, not 96h"),
+        ({"half_life": HOUR}, "--half-life 12h, not 1h"),
+    ],
+)
+def test_settings_that_disagree_with_the_data_are_refused(redis_store, run, setting, message):
+    run(redis_store.claim("workers", Rules()))
+    with pytest.raises(NewspopError, match=message):
+        run(redis_store.claim("workers", Rules(**setting)))
+    run(redis_store.claim("workers", Rules()))
+
+
+def test_replay_refuses_the_prefix_of_live_workers(redis_store, run):
+    run(redis_store.claim("workers", Rules()))
+    s = Scenario(redis_store, run).news().until(0)
+    with pytest.raises(NewspopError, match="belongs to live workers"):
+        run(redis_store.claim_for_replay(Rules()))
+    assert s.board() == ["a"]
+
+
+def test_workers_refuse_the_prefix_of_a_replay(redis_store, run):
+    run(redis_store.claim_for_replay(Rules()))
+    with pytest.raises(NewspopError, match="belongs to a replay"):
+        run(redis_store.claim("workers", Rules()))
+
+
+def test_a_replay_replaces_an_earlier_one_and_nothing_else(redis_store, run, client, prefix):
+    run(redis_store.claim_for_replay(Rules()))
+    s = Scenario(redis_store, run, model=None).news(url="example.com/a").feedback(at=1, count=1)
+    s.feedback("b", at=1, count=1).until(60 * HOUR)
+    others = {f"{prefix}:notes": "kept", f"{prefix}-2:item:a": "kept"}
+    client.mset(others)
+    run(redis_store.claim_for_replay(Rules(horizon=HOUR)))
+    assert set(client.keys(f"{prefix}*")) == {f"{prefix}:meta", *others}
+    assert run(redis_store.meta())["horizon"] == "1h"
+
+
+def test_a_seed_never_replaces_a_stored_model(redis_store, run):
+    seeds = [None, b"\xfffirst", b"second", None]
+    assert [run(redis_store.seed_model(seed)) for seed in seeds] == [None, *[b"\xfffirst"] * 3]
+
+
+def test_a_writer_that_insists_gets_the_next_turn(redis_store, connect, redis_url, prefix, run):
+    other = connect(redis_url, prefix)
+
+    async def contend():
+        assert await redis_store.commit(Commit(1, 1, expected={"k": b"stale"}), insist=True) == ["k"]
+        theirs = asyncio.create_task(other.commit(Commit(1, 1, expected={"k": None}, records={"k": b"2"})))
+        await asyncio.sleep(0.05)
+        return await redis_store.commit(Commit(1, 1, expected={"k": None}, records={"k": b"1"})), await theirs
+
+    assert run(contend()) == ([], ["k"])

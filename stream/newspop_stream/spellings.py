@@ -72,6 +72,8 @@ def read_number(value: object) -> float:
     >>> read_number("12"), read_number("1 234"), read_number("1,234,567"), read_number("2,5")
     (12.0, 1234.0, 1234567.0, 2.5)
     """
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value  # It is out of range, which the schema says next.
     if not isinstance(value, str):
         raise ValueError("is not a number")
     try:

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +53,7 @@ def load_model(data: bytes) -> StoredModel:
             raise BadModelFile("is damaged: its predictions are not finite")
     except BadModelFile:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # zipfile and NumPy answer damage with a dozen unrelated errors.
         raise BadModelFile("is not a newspop model, or is damaged") from error
     return stored
 
@@ -73,4 +72,4 @@ def _unpack(data: bytes) -> StoredModel:
             f"only {', '.join(_KINDS)} up to format {FORMAT_VERSION}: upgrade newspop"
         )
     model = _KINDS[description["kind"]].from_state(description["state"])
-    return StoredModel(model, description["horizon_seconds"])
+    return StoredModel(model, float(description["horizon_seconds"]))

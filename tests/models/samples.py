@@ -1,0 +1,17 @@
+from functools import cache
+
+import numpy as np
+
+from newspop_models.linear import LinearPopularity
+from newspop_models.stories import Stories
+
+
+def stories(titles, sources=None):
+    blank = [""] * len(titles)
+    return Stories(titles, blank, sources or blank, blank, [["news"]] * len(titles), np.zeros(len(titles)))
+
+
+@cache
+def fitted():
+    titles = [f"{words} {number}" for number in range(30) for words in ("Volcano erupts", "Committee meets")]
+    return LinearPopularity().fit(stories(titles), [500, 2] * 30)

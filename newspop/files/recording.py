@@ -62,6 +62,8 @@ class FileReader:
                     raise fields
                 row = parse_row(fields)
                 own = own_arrival(row, self.now)
+                if own is None and arrival is None:
+                    row.event(self.now, line)  # It will be held; refuse it now, before any later row.
             except BadEvent as error:
                 self.refuse(line, error)
                 continue

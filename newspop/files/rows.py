@@ -75,6 +75,10 @@ def _bounded_lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
+def _is_too_long(line: str) -> bool:
+    return len(line.rstrip("\r\n").encode(errors="surrogateescape")) > MAX_EVENT_BYTES
+
+
 def _json_rows(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
     for number, line in enumerate(lines, 1):
         if not line.isspace():
@@ -110,19 +114,33 @@ def _table_layout(head: list[str], key_columns: set[str]) -> tuple[int, str] | N
 
 
 def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) -> Iterator[tuple[int, Row]]:
-    reader = csv.reader(islice(lines, above, None), delimiter=delimiter, skipinitialspace=True)
+    flaw: str | None = None
+
+    def whole_lines() -> Iterator[str]:
+        nonlocal flaw
+        for line in islice(lines, above, None):
+            if _is_too_long(line):
+                # It may have been cut inside a quote, which would swallow the rows after it.
+                flaw, line = _TOO_LONG, "\n"
+            yield line
+        # Only an open quote makes the reader ask for a line beyond the last and still give a row.
+        flaw = "a quote is left open, so the row runs to the end of the file"
+
+    reader = csv.reader(whole_lines(), delimiter=delimiter, skipinitialspace=True)
     names = [_column_name(cell) for cell in next(reader)]
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise NewspopError(f"{path}: the header has two columns named {twice}")
     while True:
-        number = above + reader.line_num + 1
+        number, flaw = above + reader.line_num + 1, None
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
             raise NewspopError(f"{path}:{number}: {error}; is a quote left open?") from None
-        if any(cells[len(names) :]):
+        if flaw:
+            yield number, BadEvent(flaw)
+        elif any(cells[len(names) :]):
             yield number, BadEvent(f"the row has {len(cells)} cells, but the header has {len(names)}")
         elif row := {name: cell for name, cell in zip(names, cells, strict=False) if cell}:
             yield number, row

@@ -1,0 +1,212 @@
+import gzip
+import json
+
+import pytest
+
+from newspop.files.recording import FileReader
+from newspop_stream.errors import NewspopError
+from tests.stream.scenario import DAY, HORIZON, HOUR, START, iso
+
+NOW = 100 * DAY
+
+
+class Files:
+    def __init__(self, folder):
+        self.folder = folder
+        self.reports = []
+        self.reader = FileReader(HORIZON, self.reports.append, now=START + NOW)
+
+    def read(self, *contents):
+        """Each content is a file's text or bytes, or the rows of a JSON Lines file."""
+        paths = [self.folder / f"file{number}" for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            if isinstance(content, list):
+                content = "".join(json.dumps(row) + "\n" for row in content)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with self.reader.merged(paths) as events:
+            return list(events)
+
+    def arrivals(self, *contents):
+        return [(getattr(e, "id", None) or e.target, e.arrival - START) for e in self.read(*contents)]
+
+    def ids(self, *contents):
+        return [id for id, _ in self.arrivals(*contents)]
+
+    def bad_lines(self):
+        return [int(report.removeprefix(f"{self.folder}/file0:").split(":")[0]) for report in self.reports]
+
+
+@pytest.fixture
+def files(tmp_path):
+    return Files(tmp_path)
+
+
+def row(id, **fields):
+    times = {name: iso(at) for name, at in fields.items() if name.endswith("_at")}
+    return {"id": id, "title": "Title", "topic": "news"} | fields | times
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"id": 7, "title": "Café, open", "topic": "news", "published_at": "2024-01-01"}',
+        '\ufeff\r\n{"id": 7, "title": "Café, open", "topic": ["news"], "published_at": 1704067200}\r\n\r\n',
+        'id,title,topic,published_at\n7,"Café, open",news,2024-01-01\n',
+        "id\ttitle\ttopic\tpublished_at\turl\n7\tCafé, open\tnews\t2024-01-01\t\n",
+        "\ufeffID;Title;Topic;Published At;;\r\n7;Café, open;News;2024-01-01 00:00;;\r\n;;;;;\r\n",
+        'Export\n\n"id", "title", "topic", "published-at"\n7, "Café, open", "[""news""]", 1704067200',
+        'id,title,topic,published_at\r7,"Café, open",news,2024-01-01\r',
+    ],
+    ids=["jsonl", "jsonl from Windows", "csv", "tsv", "spreadsheet", "preamble", "carriage returns"],
+)
+def test_files_as_people_save_them(files, text, pack):
+    (event,) = files.read(pack(text.encode()))
+    assert (event.id, event.title, event.topics, event.published) == ("7", "Café, open", ["news"], START)
+    assert files.reports == []
+
+
+def test_a_rows_kind_is_its_type_or_follows_from_its_fields(files):
+    rows = [
+        row("a"),
+        row("a", type="opinion"),
+        row("a", type="feedback", count=1),
+        {"id": "a", "count": 1},
+        {"url": "example.com/a", "delta": 1},
+        {"id": "a", "deleted": True},
+    ]
+    kinds = [type(event).__name__ for event in files.read(rows)]
+    assert kinds == ["News", "News", "Reading", "Reading", "Reading", "Deletion"]
+
+
+def test_arrival_is_received_at_else_the_rows_own_time_else_the_previous_rows(files):
+    rows = [
+        row("top"),
+        row("published", published_at=1),
+        row("updated", published_at=1, updated_at=2),
+        row("received", published_at=1, updated_at=2, received_at=3),
+        {"id": "observed", "count": 1, "observed_at": iso(4)},
+        row("undated"),
+    ]
+    expected = [
+        ("top", 1),
+        ("published", 1),
+        ("updated", 2),
+        ("received", 3),
+        ("observed", 4),
+        ("undated", 4),
+    ]
+    assert files.arrivals(rows) == expected
+
+
+def test_a_file_with_no_times_arrives_now(files):
+    assert files.arrivals([row("a"), row("b")]) == [("a", NOW), ("b", NOW)]
+
+
+def test_files_are_merged_by_arrival_and_ties_keep_file_order(files):
+    first = [row("d", published_at=2), row("z", published_at=1), row("y", published_at=1)]
+    second = [row("x", published_at=1), row("a", published_at=0)]
+    assert files.ids(first, second) == ["a", "z", "y", "x", "d"]
+
+
+def test_a_row_that_arrives_in_the_future_is_rejected(files):
+    rows = [row("now", published_at=NOW), row("future", published_at=NOW + HOUR)]
+    rows.append(row("misdated", published_at=NOW + HOUR, received_at=NOW))
+    assert files.ids(rows) == ["now", "misdated"]
+    assert files.bad_lines() == [2]
+    assert "in the future" in files.reports[0]
+
+
+@pytest.mark.parametrize(
+    ("published", "count", "delivered"),
+    [
+        (0, "12", 12),
+        (0, "0", 0),
+        (0, "", None),
+        (0, "-1", None),
+        (NOW - HORIZON, "5", 5),
+        (NOW - HORIZON + 1, "5", None),
+    ],
+)
+def test_a_history_delivers_a_known_count_at_the_horizon(files, published, count, delivered):
+    _, *readings = files.read(f"id,title,topic,published_at,count\na,Title,news,{iso(published)},{count}\n")
+    horizon = START + published + HORIZON
+    expected = [] if delivered is None else [("a", horizon, horizon, delivered, True)]
+    assert [(r.target, r.arrival, r.observed, r.value, r.is_total) for r in readings] == expected
+    assert files.reports == []
+
+
+GOOD = b'{"id": "good", "title": "Title", "topic": "news"}'
+BAD_JSON_LINES = b"\n".join(
+    [b"{broken", GOOD, b"", b"[1]", b'{"id": "a", "topic": "x"}', GOOD.replace(b"Title", b"\xff"), GOOD]
+)
+
+
+def test_bad_json_lines_are_reported_by_number_and_skipped(files):
+    assert files.ids(BAD_JSON_LINES) == ["good", "good"]
+    assert (files.bad_lines(), files.reader.skipped) == ([1, 4, 5, 6], 4)
+
+
+def test_bad_table_rows_are_reported_by_the_line_on_which_they_start(files):
+    table = b'note\nid,title,topic\na,"Two\nlines",news\nb,"No\ntopic",\n\n'
+    table += b'c,Too,many,cells\nd,\xff,news\ne,Fine,"news"'
+    assert files.ids(table) == ["a", "e"]
+    assert files.bad_lines() == [5, 8, 9]
+
+
+@pytest.mark.parametrize(
+    "title", ["x" * 1_000_001, "x" * 2_500_000, "é" * 600_000], ids=["1 MB", "2 MB", "bytes"]
+)
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("\n", '{{"id": "{}", "topic": "news", "title": "{}"}}\n'),
+        ("id,topic,title\n", "{},news,{}\n"),
+        ("id,topic,title\n", '{},news,"{}"\n'),
+    ],
+    ids=["jsonl", "csv", "quoted csv"],
+)
+def test_a_row_over_one_megabyte_is_refused_alone(files, header, line, title):
+    text = header + line.format("big", title) + line.format("next", "Title") + line.format("untitled", "")
+    assert files.ids(text) == ["next"]
+    assert files.bad_lines() == [2, 4]
+    assert "over 1 MB" in files.reports[0]
+
+
+def test_a_quote_left_open_does_not_swallow_rows_in_silence(files):
+    assert files.ids('id,topic,title\na,news,Fine\nb,news,"Open\nc,news,Swallowed\n') == ["a"]
+    assert files.bad_lines() == [3]
+    assert "quote" in files.reports[0]
+
+
+def test_strict_stops_at_the_first_bad_row(files):
+    files.reader.strict = True
+    with pytest.raises(NewspopError, match="file0:1: not a JSON object"):
+        files.read(BAD_JSON_LINES)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"id": "untitled", "topic": "news"}, row("a", count="many")], ids=["incomplete", "unreadable"]
+)
+def test_bad_rows_are_met_in_the_order_of_the_file(files, bad):
+    files.read([bad, {"id": "b", "count": "many"}, row("good")])
+    assert files.bad_lines() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no usable row"),
+        ("id,title,topic\n", "no usable row"),
+        ("id,title,topic\na,,news\n", "no usable row"),
+        ("name,score\na,1\n", "a column named id or url"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "expected JSON Lines"),
+        ("id,title,Title\n", "two columns named title"),
+        (gzip.compress(GOOD * 50, mtime=0)[:-12], "ended before"),
+        ([row("a", newspop_format=2)], "format 2.*upgrade newspop"),
+    ],
+    ids=["empty", "header", "bad rows", "other table", "image", "column twice", "cut gzip", "newer format"],
+)
+def test_a_file_that_cannot_be_used_is_an_error_that_names_it(files, content, message):
+    with pytest.raises(NewspopError, match=f"file1: .*{message}"):
+        files.read([row("fine", newspop_format=1)], content)

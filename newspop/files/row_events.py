@@ -1,5 +1,6 @@
 """From a file's rows to events."""
 
+import re
 from datetime import UTC
 from typing import Any, NamedTuple
 
@@ -41,6 +42,9 @@ def parse_row(row: dict[str, Any]) -> NewsRow | FeedbackRow:
             f"the recording has format {row[FORMAT_FIELD]}, but this newspop knows only up to "
             f"{FORMAT_VERSION}: upgrade newspop"
         )
+    # pandas writes a column of integers like this as soon as one cell is empty.
+    if whole := re.fullmatch(r"(\d{1,15})\.0", str(row.get("id"))):
+        row = {**row, "id": whole[1]}
     try:
         if _kind(row) == "feedback":
             return FeedbackRow.model_validate(row)

@@ -20,6 +20,8 @@ Row = dict[str, Any] | BadEvent
 _GZIP_MAGIC = b"\x1f\x8b"
 _LINES_SEARCHED_FOR_HEADER = 20
 _DELIMITERS = ",;\t|"
+_OPEN_QUOTE = "a quote is left open, so no row after it can be read"
+_POINT_BEFORE_THREE_DIGITS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _TOO_LONG = "the event is over 1 MB"
 _decode_json = msgspec.json.Decoder().decode
 
@@ -44,6 +46,8 @@ def read_rows(
             layout = _table_layout(head, set(key_columns))
             if layout:
                 yield from _table_rows(chain(head, lines), *layout, path)
+            elif re.match(r"\s*\[\s*\{", "".join(head)):
+                raise NewspopError(f"{path} is one JSON array; write JSON Lines, with an object on each line")
             elif any(line.lstrip().startswith("{") for line in head) or not "".join(head).strip():
                 yield from _json_rows(chain(head, lines))
             else:
@@ -124,7 +128,7 @@ def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) ->
                 flaw, line = _TOO_LONG, "\n"
             yield line
         # Only an open quote makes the reader ask for a line beyond the last and still give a row.
-        flaw = "a quote is left open, so the row runs to the end of the file"
+        flaw = _OPEN_QUOTE
 
     reader = csv.reader(whole_lines(), delimiter=delimiter, skipinitialspace=True)
     names = [_column_name(cell) for cell in next(reader)]
@@ -138,9 +142,19 @@ def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) ->
             return
         except csv.Error as error:
             raise NewspopError(f"{path}:{number}: {error}; is a quote left open?") from None
+        if flaw == _OPEN_QUOTE and reader.line_num + above > number:
+            raise NewspopError(f"{path}:{number}: {flaw}")
         if flaw:
             yield number, BadEvent(flaw)
         elif any(cells[len(names) :]):
             yield number, BadEvent(f"the row has {len(cells)} cells, but the header has {len(names)}")
         elif row := {name: cell for name, cell in zip(names, cells, strict=False) if cell}:
-            yield number, row
+            yield number, row if delimiter == "," else _unless_ambiguous(row)
+
+
+def _unless_ambiguous(row: dict[str, Any]) -> Row:
+    """Where commas are not the delimiter, they may well be the decimal mark, and points may group digits."""
+    for name in ("count", "delta"):
+        if _POINT_BEFORE_THREE_DIGITS.fullmatch(cell := row.get(name, "").strip()):
+            return BadEvent(f"{name}: {cell!r} has a point that could mark thousands or decimals")
+    return row

@@ -1,6 +1,7 @@
 """Rule 7: when two topics, or two URLs, are the same."""
 
 import re
+from unicodedata import normalize
 
 _URL = re.compile(
     r"(?:[a-z][a-z0-9+.-]*://|//)?(?:[^/?#@]*@)?(?:www\.)?(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
@@ -53,5 +54,9 @@ def canonical_topics(topics: str | list[str]) -> list[str]:
     ['economy', 'tech']
     """
     if isinstance(topics, str):
-        return [topic] if (topic := topics.strip().casefold()) else []
-    return sorted({topic.strip().casefold() for topic in topics} - {""})
+        return [topic] if (topic := _folded(topics)) else []
+    return sorted({*map(_folded, topics)} - {""})
+
+
+def _folded(topic: str) -> str:
+    return normalize("NFC", topic.strip().casefold())

@@ -174,9 +174,29 @@ def test_a_row_over_one_megabyte_is_refused_alone(files, header, line, title):
 
 
 def test_a_quote_left_open_does_not_swallow_rows_in_silence(files):
-    assert files.ids('id,topic,title\na,news,Fine\nb,news,"Open\nc,news,Swallowed\n') == ["a"]
+    with pytest.raises(NewspopError, match="file0:3: a quote is left open"):
+        files.read('id,topic,title\na,news,Fine\nb,news,"Open\nc,news,Swallowed\n')
+    assert files.ids('id,topic,title\na,news,Fine\nb,news,"Cut sho') == ["a"]
     assert files.bad_lines() == [3]
-    assert "quote" in files.reports[0]
+
+
+def test_a_point_that_may_group_thousands_is_not_guessed_at(files):
+    assert files.ids("id;count\na;2.056\nb;2.5\n") == ["b"]
+    assert "thousands or decimals" in files.reports[0]
+    assert files.read("id,count\na,2.056\n")[0].value == 2.056
+
+
+def test_ids_that_pandas_wrote_as_floats_are_integers(files):
+    assert files.ids("id,count\n7.0,1\n7.5,1\n", [{"id": 8.0, "count": 1}]) == ["7", "7.5", "8"]
+
+
+def test_accents_make_one_topic_however_they_are_stored(files):
+    assert files.read([row("a", topic=["Caf\u00e9", "cafe\u0301"])])[0].topics == ["caf\u00e9"]
+
+
+def test_a_json_array_is_named_as_the_cause(files):
+    with pytest.raises(NewspopError, match="one JSON array"):
+        files.read(json.dumps([row("a")], indent=2))
 
 
 def test_strict_stops_at_the_first_bad_row(files):

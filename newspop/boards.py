@@ -1,12 +1,11 @@
 """Read boards from a store, and show them."""
 
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from newspop.terminal import printable
+from newspop.terminal import output_console, printable
 from newspop_stream.rules.identity import canonical_topics
 from newspop_stream.stores.protocol import Store
 from newspop_stream.times import DAY, HOUR, MINUTE, to_millis
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 Boards = Mapping[str, Sequence[Mapping[str, Any]]]
 
 _STATE_STYLES = {"predicted": "cyan", "forecast": "yellow", "observed": "green"}
-_WIDTH_WHEN_PIPED = 200
 
 
 async def read_boards(store: Store, topic: str | None, board: str, k: int) -> Boards:
@@ -29,9 +27,7 @@ def print_boards(boards: Boards, now: int, as_json: bool) -> None:
     if as_json:
         print(json.dumps(boards))
         return
-    from rich.console import Console
-
-    console = Console(width=None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED)
+    console = output_console()
     for topic, items in boards.items():
         if items:
             console.print(board_table(topic, items, now, console.width), "")

@@ -11,7 +11,7 @@ from rich.text import Text
 from newspop.boards import board_table, read_boards
 from newspop.synthetic import synthetic_events
 from newspop.terminal import progress
-from newspop.training import fit_default, settled_examples
+from newspop.training import fit_model, settled_examples
 from newspop_stream.engine.engine import Engine
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
@@ -28,10 +28,8 @@ async def run_demo(seconds: float) -> None:
     console, rules = Console(), Rules()
     start = wall_time() - _SHOWN_SPAN
     with progress("fitting a model on two synthetic weeks", None):
-        past = takewhile(
-            lambda event: event.arrival <= start, synthetic_events(start - _TRAINING_SPAN, seed=1)
-        )
-        model = fit_default(await settled_examples(past, start, rules, lambda origin, reason: None))
+        past = takewhile(lambda event: event.arrival <= start, synthetic_events(start - _TRAINING_SPAN, seed=1))
+        model = fit_model(await settled_examples(past, start, rules, lambda origin, reason: None))
     replay = Replay(Engine(MemoryStore(), rules, model))
     events = list(takewhile(lambda e: e.arrival <= start + _SHOWN_SPAN, synthetic_events(start, seed=2)))
     frames = max(1, round(seconds * _FRAMES_PER_SECOND)) if console.is_terminal else _FRAMES_WHEN_PIPED
@@ -55,13 +53,7 @@ async def _view(engine: Engine, now: int, elapsed: int, console: Console) -> Gro
     topics = max(1, len(await engine.store.topics()))
     rows = max(1, min(10, (console.height - 4) // topics - 2))
     boards = await read_boards(engine.store, None, "top", rows)
-    states = ", ".join(
-        f"{stats.get(f'items:{state}', 0)} {state}" for state in ("predicted", "forecast", "observed")
-    )
-    heading = Text.assemble(
-        ("newspop demo, on synthetic data", "bold"), f"  hour {elapsed // HOUR}: {states}"
-    )
+    states = ", ".join(f"{stats.get(f'items:{state}', 0)} {state}" for state in ("predicted", "forecast", "observed"))
+    heading = Text.assemble(("newspop demo, on synthetic data", "bold"), f"  hour {elapsed // HOUR}: {states}")
     legend = Text("Items are predicted on arrival, forecast from feedback, and observed at 48 h.", "dim")
-    return Group(
-        heading, legend, *(board_table(name, items, now, console.width) for name, items in boards.items())
-    )
+    return Group(heading, legend, *(board_table(name, items, now, console.width) for name, items in boards.items()))

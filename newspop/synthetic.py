@@ -60,14 +60,10 @@ def synthetic_events(start: int, seed: int) -> Iterator[Event]:
         while readings and readings[0][0] <= now:
             yield heapq.heappop(readings)[2]
         topic = chance.choice(list(_SUBJECTS))
-        picks = [
-            chance.choice(list(table.items())) for table in (_SUBJECTS[topic], _VERBS, _OBJECTS, _OUTLETS)
-        ]
+        picks = [chance.choice(list(table.items())) for table in (_SUBJECTS[topic], _VERBS, _OBJECTS, _OUTLETS)]
         *words, outlet = (name for name, _ in picks)
         item_id, link = f"synthetic-{number}", f"{outlet}/{number}"
-        yield News(
-            now, item_id, " ".join(words), None, [topic], outlet, f"https://{link}", link, now, None, _ORIGIN
-        )
+        yield News(now, item_id, " ".join(words), None, [topic], outlet, f"https://{link}", link, now, None, _ORIGIN)
         final = _TYPICAL_COUNT * chance.lognormvariate(sum(log(factor) for _, factor in picks) * 0.7, 0.7)
         fading = chance.uniform(3, 12) * HOUR
         for age in _READING_AGES:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from newspop.files.recording import FileReader
     from newspop.files.spool import Spool
 
@@ -15,11 +17,18 @@ T = TypeVar("T")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 _STEPS_PER_UPDATE = 1000
+_WIDTH_WHEN_PIPED = 200
 
 
 def printable(text: str) -> str:
     """Users' text as one line that cannot steer the terminal."""
     return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def output_console() -> "Console":
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED)
 
 
 def remark(message: str) -> None:

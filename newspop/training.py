@@ -1,6 +1,8 @@
 """Fit models on recordings and histories."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from newspop_models.linear import LinearPopularity
 from newspop_models.model import Model
@@ -26,10 +28,22 @@ async def settled_examples(
     return examples
 
 
-def fit_default(examples: Sequence[Example]) -> Model:
+@contextmanager
+def refusing_bad_settings() -> Iterator[None]:
+    """Estimators raise ValueError, as scikit-learn's do, for settings or data that they cannot use."""
+    try:
+        yield
+    except ValueError as error:
+        raise NewspopError(str(error)) from error
+
+
+def fit_model(examples: Sequence[Example], estimator: Any = None) -> Model:
+    """With no estimator, the default model."""
     if not examples:
         raise NewspopError(
             "no item has a count at its horizon to learn from: give a history with a count column, "
             "or a recording with feedback that runs past the horizon"
         )
-    return LinearPopularity().fit(stories_of(examples), [example.count for example in examples])
+    with refusing_bad_settings():
+        model: Model = (estimator or LinearPopularity()).fit(stories_of(examples), [e.count for e in examples])
+    return model

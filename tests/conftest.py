@@ -48,9 +48,7 @@ def newspop():
 
     def run(*arguments, status=0, env=None):
         command = servers.newspop_command(*arguments)
-        result = subprocess.run(
-            command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=600
-        )
+        result = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=600)
         assert "Traceback" not in result.stderr, result.stderr
         assert result.returncode == status, result.stderr
         return result

@@ -37,9 +37,7 @@ class Kafka:
 
     def send_in_transaction(self, topic, messages, commit):
         async def send():
-            async with AIOKafkaProducer(
-                bootstrap_servers=self.address, transactional_id=self.group
-            ) as producer:
+            async with AIOKafkaProducer(bootstrap_servers=self.address, transactional_id=self.group) as producer:
                 await producer.begin_transaction()
                 for message in messages:
                     await producer.send_and_wait(topic, encoded(message))
@@ -106,7 +104,5 @@ class Kafka:
         async with AIOKafkaConsumer(
             bootstrap_servers=self.address, enable_auto_commit=False, fetch_max_wait_ms=20, **settings
         ) as consumer:
-            consumer.assign(
-                [TopicPartition(t["topic"], p["partition"]) for t in described for p in t["partitions"]]
-            )
+            consumer.assign([TopicPartition(t["topic"], p["partition"]) for t in described for p in t["partitions"]])
             yield consumer

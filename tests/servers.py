@@ -31,9 +31,7 @@ def wait_for(condition, seconds=60, every=0.05):
 @contextmanager
 def running(command, log, env=None):
     with Path(log).open("ab") as output:
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, env=os.environ | (env or {})
-        )
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=os.environ | (env or {}))
     try:
         yield process
     finally:

@@ -20,9 +20,7 @@ def observed_counts(items):
 
 
 @pytest.mark.parametrize("name", ["outlets-2019", "nyt-2022", "hn-submissions-2016"])
-def test_a_history_gives_the_same_boards_in_memory_and_in_redis(
-    newspop, public_data, redis_url, prefix, name
-):
+def test_a_history_gives_the_same_boards_in_memory_and_in_redis(newspop, public_data, redis_url, prefix, name):
     history = public_data / f"{name}.csv.gz"
     in_memory = newspop("replay", history, *EVERYTHING)
     in_redis = newspop("replay", history, *EVERYTHING, "--redis", redis_url, "--prefix", prefix)
@@ -43,9 +41,7 @@ def last_three_days(public_data, tmp_path_factory):
         with (folder / f"{name}.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, table[0])
             writer.writeheader()
-            writer.writerows(
-                r for r in table if datetime.fromisoformat(r[time_column]) > end - timedelta(days=3)
-            )
+            writer.writerows(r for r in table if datetime.fromisoformat(r[time_column]) > end - timedelta(days=3))
     return folder / "news.csv", folder / "feedback.csv"
 
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
 from newspop_models import hashing
-from newspop_models.stories import Floats, Stories
+from newspop_models.stories import Floats, Stories, as_stories
 
 _SECONDS_PER_HOUR = 3600
 _HOURS_FROM_MONDAY_TO_EPOCH = 72
@@ -30,18 +30,18 @@ class LinearPopularity(RegressorMixin, BaseEstimator):
     def __init__(self, alpha: float = 5.0) -> None:
         self.alpha = alpha
 
-    def fit(self, stories: Stories, counts: ArrayLike) -> Self:
-        first, *others = _feature_blocks(stories)
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        first, *others = _feature_blocks(as_stories(X))
         features = sum(others, start=first).astype(np.float64)
-        target = np.log1p(np.asarray(counts, dtype=float))
+        target = np.log1p(np.asarray(y, dtype=float))
         ridge = Ridge(alpha=self.alpha, solver="sparse_cg").fit(features, target)
         self.coef_ = ridge.coef_.astype(np.float32)
         self.intercept_ = float(ridge.intercept_)
         self.ceiling_ = float(target.max())
         return self
 
-    def predict(self, stories: Stories) -> Floats:
-        logs = sum((block @ self.coef_).astype(np.float64) for block in _feature_blocks(stories))
+    def predict(self, X: Any) -> Floats:
+        logs = sum((block @ self.coef_).astype(np.float64) for block in _feature_blocks(as_stories(X)))
         counts: Floats = np.expm1(np.clip(logs + self.intercept_, 0, self.ceiling_))
         return counts
 

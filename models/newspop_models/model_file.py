@@ -8,13 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from newspop_models.linear import LinearPopularity
+from newspop_models.mars import Mars
 from newspop_models.model import Model
+from newspop_models.paper1.baselines import SourceAverage
+from newspop_models.paper1.features import BandariFeatures, PaperFeatures
+from newspop_models.paper1.learners import Forest, Svm
+from newspop_models.paper1.recipe import Recipe
+from newspop_models.per_topic import PerTopic
 from newspop_models.stories import Stories
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 
-_KINDS: dict[str, type[Model]] = {"linear": LinearPopularity}
+_KINDS: dict[str, Any] = {
+    "linear": LinearPopularity,
+    "per topic": PerTopic,
+    "source average": SourceAverage,
+    "recipe": Recipe,
+    "paper features": PaperFeatures,
+    "bandari features": BandariFeatures,
+    "svm": Svm,
+    "mars": Mars,
+    "forest": Forest,
+}
+"""The parts that a model may be made of. Each has `state` and `from_state`."""
+_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 _DESCRIPTION = "description"
 _PROBE = Stories(["A title"], ["A headline"], ["example.com"], [""], [["news"]], np.zeros(1))
 
@@ -32,14 +50,14 @@ class StoredModel(NamedTuple):
 def dump_model(model: Model, horizon_seconds: float) -> bytes:
     arrays: dict[str, Any] = {}
 
-    def set_aside(array: np.ndarray) -> dict[str, str]:
-        name = str(len(arrays))
-        arrays[name] = array
-        return {"$array": name}
+    def described(part: Any) -> dict[str, Any]:
+        if isinstance(part, np.ndarray):
+            arrays[name := str(len(arrays))] = part
+            return {"$array": name}
+        return {"$kind": _KIND_NAMES[type(part)], "state": part.state()}
 
-    kind = next(name for name, known in _KINDS.items() if type(model) is known)
-    description = {"format": FORMAT_VERSION, "kind": kind, "horizon_seconds": horizon_seconds}
-    text = json.dumps({**description, "state": model.state()}, default=set_aside)
+    description = {"format": FORMAT_VERSION, "horizon_seconds": horizon_seconds, "model": model}
+    text = json.dumps(description, default=described)
     arrays[_DESCRIPTION] = np.frombuffer(text.encode(), dtype=np.uint8)
     archive = io.BytesIO()
     np.savez_compressed(archive, allow_pickle=False, **arrays)
@@ -62,14 +80,18 @@ def _unpack(data: bytes) -> StoredModel:
     if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
         raise BadModelFile("unpacks to more than 1 GiB")
     archive = np.load(io.BytesIO(data), allow_pickle=False)
-    description = json.loads(
-        archive[_DESCRIPTION].tobytes(),
-        object_hook=lambda fields: archive[fields["$array"]] if fields.keys() == {"$array"} else fields,
-    )
-    if description["format"] > FORMAT_VERSION or description["kind"] not in _KINDS:
-        raise BadModelFile(
-            f"is a {description['kind']!r} model of format {description['format']}, but this newspop knows "
-            f"only {', '.join(_KINDS)} up to format {FORMAT_VERSION}: upgrade newspop"
-        )
-    model = _KINDS[description["kind"]].from_state(description["state"])
-    return StoredModel(model, float(description["horizon_seconds"]))
+    text = archive[_DESCRIPTION].tobytes()
+    if (version := json.loads(text)["format"]) > FORMAT_VERSION:
+        raise BadModelFile(f"has format {version}, but this newspop knows only up to {FORMAT_VERSION}: upgrade newspop")
+
+    def rebuilt(fields: dict[str, Any]) -> Any:
+        if isinstance(name := fields.get("$array"), str):
+            return archive[name]
+        if not isinstance(kind := fields.get("$kind"), str):
+            return fields
+        if kind not in _KINDS:
+            raise BadModelFile(f"holds a {kind!r}, which this newspop does not know: upgrade newspop")
+        return _KINDS[kind].from_state(fields["state"])
+
+    description = json.loads(text, object_hook=rebuilt)
+    return StoredModel(description["model"], float(description["horizon_seconds"]))

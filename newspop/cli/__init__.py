@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from newspop.cli import demo, predict, publish, replay, top, train, worker
+from newspop.cli import demo, experiment, importing, predict, publish, replay, top, train, worker
 from newspop.terminal import printable
 from newspop_stream.errors import NewspopError
 
@@ -19,6 +19,8 @@ from newspop_stream.errors import NewspopError
         publish.publish,
         train.train,
         predict.predict,
+        experiment.experiment,
+        importing.importing,
     ],
 )
 @click.version_option(package_name="newspop")

@@ -2,9 +2,7 @@ import click
 
 
 @click.command()
-@click.option(
-    "--seconds", type=click.FloatRange(0, 86_400), default=30, show_default=True, help="How long it runs."
-)
+@click.option("--seconds", type=click.FloatRange(0, 86_400), default=30, show_default=True, help="How long it runs.")
 def demo(seconds: float) -> None:
     """Watch the whole loop on a synthetic stream; needs no server.
 

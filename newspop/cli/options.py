@@ -25,7 +25,7 @@ def setting(name: str, *aliases: str, **attributes: Any) -> Decorator:
     return click.option(name, *aliases, envvar=variable, show_envvar=True, show_default=True, **attributes)
 
 
-def _stacked(*decorators: Decorator) -> Decorator:
+def stacked(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -56,11 +56,7 @@ def _prefix(text: str) -> str:
 
 def _weight(text: str) -> tuple[str, float]:
     platform, _, number = text.rpartition("=")
-    if (
-        not platform.strip()
-        or not re.fullmatch(r"\d*\.?\d+", number.strip())
-        or not math.isfinite(float(number))
-    ):
+    if not platform.strip() or not re.fullmatch(r"\d*\.?\d+", number.strip()) or not math.isfinite(float(number)):
         raise ValueError(f"{text!r} is not PLATFORM=WEIGHT, with a weight of 0 or more")
     return platform.strip().casefold(), float(number)
 
@@ -72,18 +68,14 @@ def _duration(name: str, help_text: str) -> Decorator:
 
 files = click.argument("files", nargs=-1, required=True, type=existing_file, metavar="FILE...")
 strict = setting("--strict", is_flag=True, help="Stop at the first bad row, instead of skipping it.")
-prefix = setting(
-    "--prefix", type=_prefix, default="newspop", metavar="NAME", help="Starts keys' and topics' names."
-)
-kafka = setting(
-    "--kafka", default="localhost:9092", metavar="HOST:PORT", help="Brokers, separated by commas."
-)
+prefix = setting("--prefix", type=_prefix, default="newspop", metavar="NAME", help="Starts keys' and topics' names.")
+kafka = setting("--kafka", default="localhost:9092", metavar="HOST:PORT", help="Brokers, separated by commas.")
 redis = setting("--redis", default="redis://localhost:6379", metavar="URL", help="Where the boards are.")
 freeze = setting("--freeze", is_flag=True, expose_value=False, help="Never change the model while running.")
 horizon = _duration("--horizon", "The age at which an item's count is taken.")
 window = _duration("--window", "The age at which an item leaves.")
 
-board = _stacked(
+board = stacked(
     click.option(
         "--board",
         type=click.Choice(["top", "hot"]),
@@ -91,23 +83,17 @@ board = _stacked(
         show_default=True,
         help="top ranks by score; hot also favours what is new.",
     ),
-    click.option(
-        "-k", type=click.IntRange(1, 2**31), default=10, metavar="N", help="Items per topic.  [default: 10]"
-    ),
+    click.option("-k", type=click.IntRange(1, 2**31), default=10, metavar="N", help="Items per topic.  [default: 10]"),
     click.option("--json", "as_json", is_flag=True, help='Print {"<topic>": [item, ...]}, best first.'),
 )
 
 
 def model(help_text: str, *, required: bool = False) -> Decorator:
-    return setting(
-        "--model", "model_file", type=existing_file, metavar="FILE", required=required, help=help_text
-    )
+    return setting("--model", "model_file", type=existing_file, metavar="FILE", required=required, help=help_text)
 
 
 def out(help_text: str) -> Decorator:
-    return click.option(
-        "--out", type=click.Path(path_type=Path), metavar="FILE", required=True, help=help_text
-    )
+    return click.option("--out", type=click.Path(path_type=Path), metavar="FILE", required=True, help=help_text)
 
 
 def rules(command: Command) -> Command:
@@ -126,7 +112,7 @@ def rules(command: Command) -> Command:
         )
         return command(rules=chosen, **arguments)
 
-    return _stacked(
+    return stacked(
         horizon,
         _duration("--grace", "How long after the horizon a total may be observed."),
         window,

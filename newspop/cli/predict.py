@@ -28,9 +28,7 @@ def predict(file: Path, model_file: Path, out: Path, strict: bool) -> None:
             news = (event for event in reader.events(file) if isinstance(event, News))
             while batch := list(islice(news, BATCH_SIZE)):
                 scores = model.predict(stories_of(batch)).tolist()
-                write(
-                    (as_text(n.id), score, as_text(n.title)) for n, score in zip(batch, scores, strict=True)
-                )
+                write((as_text(n.id), score, as_text(n.title)) for n, score in zip(batch, scores, strict=True))
                 scored += len(batch)
         if not scored:
             raise NewspopError(f"{file}: no news row to predict")

@@ -39,6 +39,4 @@ def publish(
         remark(f"sent {counted(len(events) - readings, 'news event')} and {counted(readings, 'reading')}")
         if too_old:
             advice = "" if redate else "; --redate moves the files to the present"
-            remark(
-                f"too old to be ranked (over {format_duration(window)}): {counted(too_old, 'item')}{advice}"
-            )
+            remark(f"too old to be ranked (over {format_duration(window)}): {counted(too_old, 'item')}{advice}")

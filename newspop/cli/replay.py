@@ -19,9 +19,7 @@ def _time(text: str) -> int:
 @click.command()
 @options.files
 @options.model("A model from `newspop train`. With none, items score their source's typical count.")
-@click.option(
-    "--until", type=_time, metavar="TIME", help="Run the clock to this time, not to the last arrival."
-)
+@click.option("--until", type=_time, metavar="TIME", help="Run the clock to this time, not to the last arrival.")
 @click.option(
     "--scores-out",
     type=click.Path(path_type=Path),

@@ -25,10 +25,6 @@ def top(topic: str | None, board: str, k: int, as_json: bool, redis: str, prefix
             print_boards(boards, int((await store.meta()).get("clock", 0)), as_json)
             if not any(boards.values()):
                 known = ", ".join((await store.topics())[:20])
-                remark(
-                    f"no items in {topic}; topics: {known}"
-                    if known
-                    else f"no items under the prefix {prefix}"
-                )
+                remark(f"no items in {topic}; topics: {known}" if known else f"no items under the prefix {prefix}")
 
     asyncio.run(show())

@@ -1,17 +1,31 @@
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from newspop.cli import options
+from newspop.cli.recipe_options import recipe_settings
+from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 
 
 @click.command()
 @options.files
 @options.out("Where to write the model.")
+@click.option(
+    "--recipe",
+    default="default",
+    metavar="NAME",
+    help="One of the paper's models, fitted per topic, in place of ours: source, bandari, or svm, mars or rf, "
+    "each alone or with +under, +over, +smoter or +is. The options from --under on are its settings.",
+)
 @options.strict
 @options.rules
-def train(files: tuple[Path, ...], out: Path, strict: bool, rules: Rules) -> None:
+@recipe_settings
+def train(
+    files: tuple[Path, ...], out: Path, recipe: str, strict: bool, rules: Rules, settings: Callable[[], Any]
+) -> None:
     """Fit a model on histories or recordings.
 
     A history is a table of news with a count column. In a recording, an item's count is what the
@@ -21,15 +35,25 @@ def train(files: tuple[Path, ...], out: Path, strict: bool, rules: Rules) -> Non
 
     from newspop.files.output import replacing
     from newspop.terminal import counted, file_reader, merged_events, progress, remark, tracked
-    from newspop.training import fit_default, settled_examples
+    from newspop.training import fit_model, refusing_bad_settings, settled_examples
+    from newspop_models.catalogue import named_model
     from newspop_models.model_file import dump_model
+    from newspop_models.per_topic import PerTopic
     from newspop_stream.times import SECOND
 
+    estimator, about = None, ""
+    if (name := recipe.strip().lower()) == "time":
+        raise NewspopError("time predicts no count, so it cannot be trained; the hot board favours new items")
+    if name != "default":
+        with refusing_bad_settings():
+            estimator = PerTopic(named_model(name, settings()))
+        if lexicon := getattr(estimator.estimator, "lexicon", None):
+            about = f", with the lexicon {lexicon.name}"
     with file_reader(rules.horizon, strict) as reader, replacing(out) as file:
         reader.undated = reader.now - rules.horizon
         with merged_events(reader, files) as events, progress("settling", len(events)) as advance:
             settling = settled_examples(tracked(events, advance), events.last_arrival, rules, reader.refuse)
             examples = asyncio.run(settling)
         with progress("fitting", None):
-            file.write(dump_model(fit_default(examples), rules.horizon / SECOND))
-        remark(f"fitted on {counted(len(examples), 'item')}; wrote {out}")
+            file.write(dump_model(fit_model(examples, estimator), rules.horizon / SECOND))
+        remark(f"fitted on {counted(len(examples), 'item')}{about}; wrote {out}")

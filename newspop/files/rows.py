@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import msgspec
 
+from newspop.files.output import as_text
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
 
@@ -148,8 +149,13 @@ def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) ->
             yield number, BadEvent(flaw)
         elif any(cells[len(names) :]):
             yield number, BadEvent(f"the row has {len(cells)} cells, but the header has {len(names)}")
-        elif row := {name: cell for name, cell in zip(names, cells, strict=False) if cell}:
+        elif row := {name: _unguarded(cell) for name, cell in zip(names, cells, strict=False) if cell}:
             yield number, row if delimiter == "," else _unless_ambiguous(row)
+
+
+def _unguarded(cell: str) -> str:
+    """Undo `as_text`, so that what we write reads back the same."""
+    return cell[1:] if cell[0] == "'" and as_text(cell[1:]) == cell else cell
 
 
 def _unless_ambiguous(row: dict[str, Any]) -> Row:

@@ -51,7 +51,7 @@ def test_a_pickle_is_refused_without_being_run(saved, tmp_path):
     assert not touching.path.exists()
 
 
-@pytest.mark.parametrize("change", [{"format": 2}, {"kind": "transformer"}])
+@pytest.mark.parametrize("change", [{"format": 2}, {"model": {"$kind": "transformer"}}])
 def test_a_model_from_a_newer_version_is_refused(saved, change):
     with pytest.raises(BadModelFile, match="upgrade newspop"):
         load_model(rewritten(saved, **change))
@@ -60,7 +60,7 @@ def test_a_model_from_a_newer_version_is_refused(saved, change):
 @pytest.mark.parametrize(
     "change",
     [
-        {"state": {}},
+        {"model": {"$kind": "linear", "state": {}}},
         {"format": "one"},
         {"horizon_seconds": "48h"},
         {"arrays": {"0": np.zeros(5)}},

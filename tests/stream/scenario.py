@@ -46,16 +46,12 @@ def _json(fields):
 
 
 def news(id="a", *, at=0, **fields):
-    return decode_news(
-        None, _json({"id": id, "title": "Title", "topic": "news"} | fields), START + at, ORIGIN
-    )
+    return decode_news(None, _json({"id": id, "title": "Title", "topic": "news"} | fields), START + at, ORIGIN)
 
 
 def feedback(id="a", *, at, **fields):
     """A reading with a `url` has no id."""
-    return decode_feedback(
-        None, _json(fields if "url" in fields else {"id": id} | fields), START + at, ORIGIN
-    )
+    return decode_feedback(None, _json(fields if "url" in fields else {"id": id} | fields), START + at, ORIGIN)
 
 
 class Scenario:

@@ -60,8 +60,7 @@ readings = st.builds(
     lambda platform, at, value, target: {"platform": platform, "observed_at": at, **value, **target},
     st.sampled_from(list(WEIGHTS)),
     near(HOUR, HORIZON - GRACE, HORIZON, HORIZON + GRACE),
-    st.fixed_dictionaries({"count": st.integers(0, 5)})
-    | st.fixed_dictionaries({"delta": st.integers(-4, 9)}),
+    st.fixed_dictionaries({"count": st.integers(0, 5)}) | st.fixed_dictionaries({"delta": st.integers(-4, 9)}),
     st.sampled_from([{"id": "a"}, {"url": URLS[0]}]),
 )
 
@@ -82,9 +81,7 @@ def test_no_order_of_feedback_changes_an_observed_count(run, readings, data):
             assert standing == ("observed", expected)
 
 
-times = near(0, HOUR, HORIZON, HORIZON + GRACE, WINDOW, WINDOW + MARKER) | st.integers(0, 120).map(
-    HOUR.__mul__
-)
+times = near(0, HOUR, HORIZON, HORIZON + GRACE, WINDOW, WINDOW + MARKER) | st.integers(0, 120).map(HOUR.__mul__)
 ids, urls = st.sampled_from("abc"), st.sampled_from(URLS)
 published = st.builds(
     news,

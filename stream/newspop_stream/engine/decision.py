@@ -131,9 +131,7 @@ class Decision:
 
     def _count(self, item: Item, platform: str, reading: Reading | Held) -> bool:
         horizon, grace = item.published + self._rules.horizon, self._rules.grace
-        return add_reading(
-            item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, grace
-        )
+        return add_reading(item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, grace)
 
     def _hold(self, key: str, reading: Reading) -> list[str]:
         """Keep a reading for items that are yet to come. Returns the ids of those that are here."""

@@ -38,9 +38,7 @@ class Batch:
 class Engine:
     """With `outbox`, changes and rejections are also stored for a relay to send."""
 
-    def __init__(
-        self, store: Store, rules: Rules, model: Model | None = None, *, outbox: bool = False
-    ) -> None:
+    def __init__(self, store: Store, rules: Rules, model: Model | None = None, *, outbox: bool = False) -> None:
         self.store = store
         self.rules = rules
         self.model = model
@@ -49,9 +47,7 @@ class Engine:
     async def apply(self, batch: Batch) -> Outcome:
         """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
         progress = await self.store.progress()
-        moves = [
-            move._replace(time=max(move.time, progress.times.get(move.partition, 0))) for move in batch.moves
-        ]
+        moves = [move._replace(time=max(move.time, progress.times.get(move.partition, 0))) for move in batch.moves]
         times = {**progress.times, **{move.partition: move.time for move in moves}}
         clock = max(progress.clock, least_time(times, batch.partitions))
         starts = filter(None, [*(event.arrival for event in batch.events[:1]), *times.values()])
@@ -91,14 +87,8 @@ class Engine:
 
         await self._read(ledger, items_at(links | deleted_links))
         deleted = {ITEM + deletion.id for deletion in deletions}.union(items_at(deleted_links))
-        leaving = [
-            item
-            for key, item in ledger.items.items()
-            if key in deleted or leaves_at(item, self.rules) < clock
-        ]
-        await self._read(
-            ledger, (key for i in leaving for key in (ID + i.id, *(URL + link for link in i.links)))
-        )
+        leaving = [item for key, item in ledger.items.items() if key in deleted or leaves_at(item, self.rules) < clock]
+        await self._read(ledger, (key for i in leaving for key in (ID + i.id, *(URL + link for link in i.links))))
 
     async def _read(self, ledger: Ledger, keys: Iterable[str]) -> None:
         if missing := [key for key in dict.fromkeys(keys) if key not in ledger.loaded]:

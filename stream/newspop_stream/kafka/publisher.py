@@ -25,12 +25,8 @@ async def publish(events: Iterable[Event], servers: str, prefix: str, shift: int
     remaining = iter(events)
     async with open_producer(servers) as producer:
         while batch := list(islice(remaining, _EVENTS_AT_ONCE)):
-            await send(
-                producer, topics.news, (_record(e, shift) for e in batch if not isinstance(e, Reading))
-            )
-            await send(
-                producer, topics.feedback, (_record(e, shift) for e in batch if isinstance(e, Reading))
-            )
+            await send(producer, topics.news, (_record(e, shift) for e in batch if not isinstance(e, Reading)))
+            await send(producer, topics.feedback, (_record(e, shift) for e in batch if isinstance(e, Reading)))
 
 
 def _record(event: Event, shift: int) -> Record:

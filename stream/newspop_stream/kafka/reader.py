@@ -95,9 +95,7 @@ class Reader:
         runs = [await self._run(consumer, cursor, fetched.get(cursor.partition, [])) for cursor in cursors]
         return [run for run in runs if run]
 
-    async def _run(
-        self, consumer: AIOKafkaConsumer, cursor: Cursor, records: list[ConsumerRecord]
-    ) -> Run | None:
+    async def _run(self, consumer: AIOKafkaConsumer, cursor: Cursor, records: list[ConsumerRecord]) -> Run | None:
         partition, start = cursor.partition, cursor.fetched
         records = cursor.early or records
         if partition.topic == self._topics.feedback:
@@ -128,8 +126,6 @@ async def _seek(consumer: AIOKafkaConsumer, cursors: Collection[Cursor]) -> None
         if stored is not None and stored < first:
             logger.error("%s: Kafka deleted offsets %d to %d before they were read", name, stored, first - 1)
         elif stored is not None and stored > ends[cursor.partition]:
-            logger.error(
-                "%s ends before offset %d, so it was recreated: reading it from its start", name, stored
-            )
+            logger.error("%s ends before offset %d, so it was recreated: reading it from its start", name, stored)
             stored = None
         consumer.seek(cursor.partition, max(first, stored or 0))

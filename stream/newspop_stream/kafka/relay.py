@@ -29,7 +29,5 @@ async def relay(store: RedisStore, producer: AIOKafkaProducer, topics: Topics, w
 
 
 def _rejected_record(rejected: Rejected) -> Record:
-    headers = [
-        (name, str(getattr(rejected, name)).encode()) for name in ("reason", "topic", "partition", "offset")
-    ]
+    headers = [(name, str(getattr(rejected, name)).encode()) for name in ("reason", "topic", "partition", "offset")]
     return None, rejected.value, headers

@@ -37,9 +37,7 @@ _DRAIN_SECONDS = 5
 class Worker:
     """`seed` is a model file's content, for a store that has no model."""
 
-    def __init__(
-        self, servers: str, store: RedisStore, prefix: str, rules: Rules, seed: bytes | None
-    ) -> None:
+    def __init__(self, servers: str, store: RedisStore, prefix: str, rules: Rules, seed: bytes | None) -> None:
         self._servers = servers
         self._store = store
         self._seed = seed

@@ -28,8 +28,7 @@ class Rules:
         if self.window < self.horizon + self.grace:
             least = format_duration(self.horizon + self.grace)
             raise NewspopError(
-                f"the window ({format_duration(self.window)}) must be at least the horizon plus "
-                f"the grace ({least})"
+                f"the window ({format_duration(self.window)}) must be at least the horizon plus the grace ({least})"
             )
 
     def durations(self) -> dict[str, str]:

@@ -99,9 +99,7 @@ class Activity:
 
     def _outages_of_item(self, record: _Record, published: int) -> list[tuple[int, int]]:
         horizon = published + self._rules.horizon
-        return [
-            (start, end) for start, end in record.outages if min(end, horizon) - max(start, published) > HOUR
-        ]
+        return [(start, end) for start, end in record.outages if min(end, horizon) - max(start, published) > HOUR]
 
     def _records_of_increments(self, now: int) -> list[tuple[str, _Record]]:
         return [
@@ -114,9 +112,7 @@ class Activity:
         last = now // HOUR
         if (record := self._records.get((platform, is_total, last))) is None:
             first = max(self.since // HOUR, oldest_hour_kept(last * HOUR, self._rules) + 1)
-            hours = sorted(
-                hour for hour in self._hours.get((platform, is_total), ()) if first <= hour <= last
-            )
+            hours = sorted(hour for hour in self._hours.get((platform, is_total), ()) if first <= hour <= last)
             record = self._records[platform, is_total, last] = _Record(hours, _outages(hours, first, last))
         return record
 

@@ -68,10 +68,7 @@ class RedisStore:
         except (RedisError, OSError) as error:
             settings = self._redis.connection_pool.connection_kwargs
             place = settings.get("path") or f"{settings.get('host')}:{settings.get('port', 6379)}"
-            if (
-                str(error).startswith(("CLUSTERDOWN", "MOVED", "CROSSSLOT"))
-                or "Cluster" in type(error).__name__
-            ):
+            if str(error).startswith(("CLUSTERDOWN", "MOVED", "CROSSSLOT")) or "Cluster" in type(error).__name__:
                 raise NewspopError(f"{place} is a Redis Cluster; newspop needs a single Redis") from error
             raise StoreUnavailable(f"cannot use Redis at {place}: {error}") from error
 

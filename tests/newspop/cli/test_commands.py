@@ -68,9 +68,7 @@ def test_replay_prints_boards_writes_changes_and_reports_bad_rows(newspop, recor
     arguments = "--until", iso(WINDOW), "--json", "--scores-out", scores
     result = newspop("replay", recording, *arguments, env={"NEWSPOP_REDIS": nowhere})
 
-    boards = {
-        topic: [(i["id"], i["score"]) for i in items] for topic, items in json.loads(result.stdout).items()
-    }
+    boards = {topic: [(i["id"], i["score"]) for i in items] for topic, items in json.loads(result.stdout).items()}
     assert boards == {"arts": [("b", 60)], "tech": [("b", 60)]}
     bad_row, summary = result.stderr.splitlines()
     assert bad_row.startswith(f"{recording}:3: count")
@@ -78,9 +76,7 @@ def test_replay_prints_boards_writes_changes_and_reports_bad_rows(newspop, recor
     changes = rows_of(scores)
     assert list(changes[0]) == ["at", "id", "score", "state"]
     assert [
-        (row["at"], row["state"], row["score"] and round(float(row["score"])))
-        for row in changes
-        if row["id"] == "a"
+        (row["at"], row["state"], row["score"] and round(float(row["score"]))) for row in changes if row["id"] == "a"
     ] == [
         (iso(0), "predicted", 0),
         (iso(47 * HOUR), "forecast", 90),

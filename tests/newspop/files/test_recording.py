@@ -154,9 +154,7 @@ def test_bad_table_rows_are_reported_by_the_line_on_which_they_start(files):
     assert files.bad_lines() == [5, 8, 9]
 
 
-@pytest.mark.parametrize(
-    "title", ["x" * 1_000_001, "x" * 2_500_000, "é" * 600_000], ids=["1 MB", "2 MB", "bytes"]
-)
+@pytest.mark.parametrize("title", ["x" * 1_000_001, "x" * 2_500_000, "é" * 600_000], ids=["1 MB", "2 MB", "bytes"])
 @pytest.mark.parametrize(
     ("header", "line"),
     [

@@ -21,10 +21,7 @@ class Traffic:
         self._chance = random.Random(7)
 
     def send_news(self):
-        items = [
-            {"id": n, "title": "Story", "topic": "tech", "url": f"https://a.example/{n}"}
-            for n in range(ITEMS)
-        ]
+        items = [{"id": n, "title": "Story", "topic": "tech", "url": f"https://a.example/{n}"} for n in range(ITEMS)]
         self.live.kafka.send(self.live.topics.news, items)
 
     def send_feedback(self, size):
@@ -55,9 +52,7 @@ class Traffic:
     def assert_output_is_whole(self):
         live = self.live
         live.wait_for(lambda: not live.unsent())
-        changes = sorted(
-            (json.loads(r.value) for r in live.kafka.read(live.topics.scores)), key=lambda c: c["version"]
-        )
+        changes = sorted((json.loads(r.value) for r in live.kafka.read(live.topics.scores)), key=lambda c: c["version"])
         assert {change["id"]: change["score"] for change in changes} == self.counts
         assert len({record.headers[1:] for record in live.kafka.read(live.topics.rejected)}) == self.rubbish
 

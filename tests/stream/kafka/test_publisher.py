@@ -30,10 +30,7 @@ def test_old_files_are_sent_with_their_times_and_a_warning(newspop, kafka, prefi
 
 
 def test_redating_ends_the_recording_now_and_keeps_its_intervals(newspop, kafka, prefix, recording):
-    assert (
-        "too old"
-        not in newspop("publish", recording, "--kafka", kafka, "--prefix", prefix, "--redate").stderr
-    )
+    assert "too old" not in newspop("publish", recording, "--kafka", kafka, "--prefix", prefix, "--redate").stderr
     client = Kafka(kafka, prefix)
     [news], [reading] = ([json.loads(r.value) for r in client.read(topic)] for topic in client.topics[:2])
     published, observed = map(datetime.fromisoformat, (news["published_at"], reading["observed_at"]))

@@ -83,9 +83,7 @@ def test_a_backlog_of_feedback_is_not_read_far_ahead_of_its_news(live):
     increments = [{"id": "a", "delta": 1, "observed_at": horizon + second} for second in range(-2002, 2000)]
     live.kafka.send(live.topics.feedback, increments, timestamp_ms=(horizon + 2000) * 1000)
     live.start_worker()
-    live.wait_for(
-        lambda: live.stat("feedback") == len(increments) and live.item("a").get("state") == "observed"
-    )
+    live.wait_for(lambda: live.stat("feedback") == len(increments) and live.item("a").get("state") == "observed")
     assert live.item("a")["count"] == 2003
 
 

@@ -1,0 +1,20 @@
+"""Models by name."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from newspop_models.linear import LinearPopularity
+from newspop_models.paper1.baselines import NewestFirst, SourceAverage
+from newspop_models.paper1.recipe import RECIPES, Recipe
+
+NAMES = ("time", "source", *RECIPES, "default")
+
+_OTHERS: dict[str, Any] = {"time": NewestFirst, "source": SourceAverage, "default": LinearPopularity}
+
+
+def named_model(name: str, settings: Recipe) -> Any:
+    """An unfitted estimator. One of the paper's recipes takes all but its name from `settings`."""
+    if name not in NAMES:
+        raise ValueError(f"there is no model named {name!r}; choose from {', '.join(NAMES)}")
+    return _OTHERS[name]() if name in _OTHERS else clone(settings).set_params(name=name)

@@ -1,0 +1,54 @@
+"""The items on offer at each time step, as a news aggregator would hold them (section 6.3)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from newspop_models.stories import Floats, Rows
+
+POOL_SIZE = 100
+SMALLEST_LIST = 11
+"""With no more than 10 items, every one would be in the true top 10."""
+NOBODY = -1
+
+
+class Pools(NamedTuple):
+    times: Floats
+    members: Rows
+    """The items' rows for each step, padded with `NOBODY`."""
+
+
+def padded(lists: Sequence[Rows]) -> Rows:
+    table = np.full((len(lists), max(map(len, lists), default=0)), NOBODY)
+    for row, members in zip(table, lists, strict=True):
+        row[: len(members)] = members
+    return table
+
+
+def _pools(steps: Sequence[tuple[float, Rows]]) -> Pools:
+    full = [step for step in steps if len(step[1]) >= SMALLEST_LIST]
+    return Pools(np.array([time for time, _ in full]), padded([members for _, members in full]))
+
+
+def pools_from_positions(times: Floats, rows: Rows, positions: Floats, step: float) -> Pools:
+    """The best-placed 100 of the items that were seen on a page during each step."""
+    order = np.lexsort((positions, times // step))
+    steps = np.split(order, np.flatnonzero(np.diff(times[order] // step)) + 1) if len(order) else []
+    best = ((times[seen].max(), list(dict.fromkeys(rows[seen].tolist()))[:POOL_SIZE]) for seen in steps)
+    return _pools([(time, np.array(members)) for time, members in best])
+
+
+def pools_from_window(published: Floats, window: float, step: float, seed: int) -> Pools:
+    """At each step, 100 items drawn at random from those in the window. `published` is in order."""
+    chance = np.random.default_rng(seed)
+    reach = np.arange(np.ceil(window / step))
+    times = np.unique(np.unique(np.ceil(published / step))[:, None] + reach) * step
+    times = times[times <= published[-1]]
+    firsts, ends = np.searchsorted(published, [times - window, times], side="right")
+    return _pools(
+        [
+            (time, first + chance.choice(end - first, min(end - first, POOL_SIZE), replace=False))
+            for time, first, end in zip(times, firsts, ends, strict=True)
+        ]
+    )

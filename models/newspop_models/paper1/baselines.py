@@ -1,0 +1,44 @@
+"""The paper's two simple baselines (section 6.2.1)."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from newspop_models.paper1.features import Averages
+from newspop_models.stories import Floats, as_stories
+
+
+class NewestFirst(BaseEstimator):
+    """Scores an item by its time of publication, which ranks it but is no count."""
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return as_stories(X).published
+
+
+class SourceAverage(RegressorMixin, BaseEstimator):
+    """Predicts the mean count of the item's source.
+
+    >>> model = SourceAverage().fit({"title": [""] * 3, "source": ["a", "a", "b"]}, [1, 3, 8])
+    >>> model.predict({"title": ["", ""], "source": ["a", "new"]}).tolist()
+    [2.0, 4.0]
+    """
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        self.sources_ = Averages.of(zip(as_stories(X).source), y)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self.sources_.look_up(as_stories(X).source)
+
+    def state(self) -> dict[str, Any]:
+        return {"sources": self.sources_}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        model = cls()
+        model.sources_ = Averages(*state["sources"])
+        return model

@@ -1,0 +1,76 @@
+"""Words, stop words and sentiment, in any script."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from importlib.metadata import distribution
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple, Self
+from xml.etree import ElementTree
+
+import regex
+import stop_words
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from newspop_models.hashing import MAX_CHARS
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'\p{{Latin}}+)?", regex.VERSION1)
+_UNSPACED_PAIR = regex.compile(rf"[{_UNSPACED}]{{2}}")
+_LEAST_SHARE_OF_STOP_WORDS = 0.05
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters; in scripts that put no space between words, pairs of characters.
+
+    >>> words("Rates rise 5%, don’t they?"), words("東京都")
+    (['rates', 'rise', "don't", 'they'], ['東京', '京都'])
+    """
+    text = text[:MAX_CHARS].casefold().replace("’", "'")
+    found: list[str] = _WORD.findall(text)
+    return found if text.isascii() else found + _UNSPACED_PAIR.findall(text, overlapped=True)
+
+
+def stop_words_of(texts: Iterable[Sequence[str]]) -> set[str]:
+    """The stop words of the texts' languages: of each whose list takes a fair share of the words left."""
+    lists = [set(stop_words.get_stop_words(name)) for name in stop_words.AVAILABLE_LANGUAGES if name != "english"]
+    lists.append({*ENGLISH_STOP_WORDS, *(f"{word}'s" for word in ENGLISH_STOP_WORDS)})
+    left = Counter(word for text in texts for word in text)
+    least = _LEAST_SHARE_OF_STOP_WORDS * left.total()
+    found: set[str] = set()
+    while True:
+        taken, best = max(((sum(left[word] for word in known), known) for known in lists), key=lambda pair: pair[0])
+        if taken <= least:
+            return found
+        found |= best
+        for word in best:
+            del left[word]
+
+
+class Lexicon(NamedTuple):
+    name: str
+    polarity: dict[str, int]
+    """1 for a positive word, and -1 for a negative one."""
+
+    def sentiment(self, text: Sequence[str]) -> int:
+        """Hu and Liu's score: positive words less negative ones."""
+        return sum(self.polarity.get(word, 0) for word in text)
+
+    @classmethod
+    def hu_liu(cls, folder: str | Path) -> Self:
+        """Read `positive-words.txt` and `negative-words.txt`, as Hu and Liu publish them."""
+        polarity: Counter[str] = Counter()
+        for sign, name in ((1, "positive-words.txt"), (-1, "negative-words.txt")):
+            lines = Path(folder, name).read_text("latin-1").splitlines()
+            polarity.update({line.strip().casefold(): sign for line in lines if line.strip() and line[0] != ";"})
+        return cls(Path(folder).resolve().name, dict(polarity))
+
+    @classmethod
+    def default(cls) -> Self:
+        """The English lexicon that TextBlob ships, with each word's sign taken from its mean polarity."""
+        senses: dict[str, list[float]] = {}
+        path = distribution("textblob").locate_file("textblob/en/en-sentiment.xml")
+        for word in ElementTree.parse(str(path)).iter("word"):
+            senses.setdefault(word.attrib["form"].casefold(), []).append(float(word.attrib["polarity"]))
+        means = {word: fmean(values) for word, values in senses.items()}
+        return cls("TextBlob en-sentiment", {word: 1 if mean > 0 else -1 for word, mean in means.items() if mean})

@@ -1,0 +1,1 @@
+"""Experiments on users' files: their data, tables and reports."""

@@ -1,0 +1,51 @@
+"""Files as the experiments see them: settled items by topic, and where they stood on a page."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from newspop.terminal import file_reader, merged_events, progress, tracked
+from newspop.training import settled_examples
+from newspop_models.experiments.pools import Pools, pools_from_positions
+from newspop_models.stories import Floats, Stories
+from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.scoring import stories_of
+from newspop_stream.events import Reading
+from newspop_stream.rules.identity import canonical_url
+from newspop_stream.rules.settings import Rules
+from newspop_stream.times import SECOND
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    examples: Sequence[Example]
+    """In order of publication."""
+    stories: Stories
+    counts: Floats
+    placed: Sequence[Reading]
+    """The readings that give a position, of any topic."""
+
+    def recorded_pools(self, step_seconds: float) -> Pools:
+        rows = {(False, example.id): row for row, example in enumerate(self.examples)}
+        rows |= {(True, canonical_url(e.url)): row for row, e in enumerate(self.examples) if e.url}
+        seen = [(r.observed / SECOND, rows.get((r.by_link, r.target), -1), r.position) for r in self.placed]
+        times, found, positions = np.array([s for s in seen if s[1] >= 0], dtype=float).reshape(-1, 3).T
+        return pools_from_positions(times, found.astype(np.intp), positions, step_seconds)
+
+
+def read_topics(files: Sequence[Path], rules: Rules, strict: bool) -> list[Topic]:
+    with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
+        with progress("settling", len(events)) as advance:
+            settling = settled_examples(tracked(events, advance), events.last_arrival, rules, reader.refuse)
+            examples = sorted(asyncio.run(settling), key=attrgetter("published"))
+        placed = [event for event in events if isinstance(event, Reading) and event.position is not None]
+    stories, counts = stories_of(examples), np.array([example.count for example in examples], dtype=float)
+    return [
+        Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed)
+        for name, rows in stories.rows_by_topic().items()
+    ]

@@ -214,13 +214,14 @@ def _scan(
 
         hinge_span, slope_span = np.zeros(size), np.zeros(size)
         hinge_residual = slope_residual = hinge_line = slope_line = hinge_hinge = hinge_slope = slope_slope = 0.0
-        previous, seen = 0.0, 0
+        previous, seen, above = 0.0, 0, 0
         for entry in entries:
             row, height = rows[entry], heights[entry]
             weight = weights[row]
             if weight == 0:
                 continue
             drop, previous = previous - height, height
+            above = seen if drop else above
             hinge_hinge += drop * (2 * hinge_slope + drop * slope_slope)
             hinge_slope += drop * slope_slope
             hinge_residual += drop * slope_residual
@@ -231,7 +232,8 @@ def _scan(
             slope_slope += weight * weight
             slope_residual += weight * residual[row]
             slope_line += weight * weight * height
-            if first_knot <= seen < cases - end_span and (seen - first_knot) % min_span == 0:
+            # Cases that tie with the knot do not hold the hinge up: it needs `end_span` that lie above it.
+            if above >= end_span and first_knot <= seen < cases - end_span and (seen - first_knot) % min_span == 0:
                 overlap, hinge_new = hinge_line, hinge_hinge
                 for j in range(size):
                     overlap -= hinge_span[j] * line_span[j]

@@ -21,13 +21,17 @@ class Section(NamedTuple):
     """Each with its caption."""
 
 
-def write_report(folder: Path, title: str, notes: Sequence[str], sections: Iterable[Section]) -> Path:
-    pages = Environment(loader=PackageLoader("newspop"), autoescape=True, trim_blocks=True)
-    pages.filters["image"] = _image
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise NewspopError(f"cannot write {folder}: {error.strerror}") from None
+
+
+def write_report(folder: Path, title: str, notes: Sequence[str], sections: Iterable[Section]) -> Path:
+    pages = Environment(loader=PackageLoader("newspop"), autoescape=True, trim_blocks=True)
+    pages.filters["image"] = _image
+    make_folder(folder)
     with replacing(folder / "index.html") as file:
         file.write(pages.get_template("report.html").render(title=title, notes=notes, sections=sections).encode())
     return folder / "index.html"

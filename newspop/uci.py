@@ -59,6 +59,8 @@ class Importer:
     def readings(self, path: Path) -> Iterator[Row]:
         platform = platform_of(path)
         for line, row in self._rows(path):
+            if "publishdate" in row:
+                raise NewspopError(f"{path} holds news, and no time slices")
             try:
                 if (published := self._published.get(item_id := _id(row))) is None:
                     raise BadEvent(f"IDLink {item_id} is not among the news")

@@ -41,6 +41,8 @@ class Relevance(BaseEstimator):
     def fit(self, y: ArrayLike) -> Self:
         if not 0 < self.threshold <= 1:
             raise ValueError(f"threshold must be above 0 and at most 1, got {self.threshold}")
+        if not self.coef >= 0:
+            raise ValueError(f"coef must be 0 or more, got {self.coef}")
         given = self.control_points
         self.points_ = _box_plot_points(y, self.coef) if given is None else _checked_points(given)
         values, relevances = self.points_.T

@@ -148,9 +148,10 @@ class Smoter(Sampler):
         # Each row of the result is a weighted sum of rows of X, which keeps a sparse X sparse.
         new = len(kept) + np.arange(len(seeds))
         weights = np.concatenate([np.ones(len(kept)), 1 - way, way])
+        # scikit-learn's SVMs and trees refuse 64-bit indices.
         places = (
-            np.concatenate([np.arange(len(kept)), new, new]),
-            np.concatenate([kept, rare[seeds], rare[partners]]),
+            np.concatenate([np.arange(len(kept)), new, new], dtype=np.int32),
+            np.concatenate([kept, rare[seeds], rare[partners]], dtype=np.int32),
         )
         mix = sparse.csr_array((weights, places), shape=(len(kept) + len(seeds), len(y)))
         return mix @ X, mix @ y

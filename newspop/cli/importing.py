@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from newspop.cli import options
+from newspop_stream.errors import NewspopError
 
 
 @click.group("import")
@@ -36,6 +37,8 @@ def uci(news: Path, slices: tuple[Path, ...], out: Path, platforms: tuple[str, .
 
     platforms = tuple(dict.fromkeys(platforms)) or uci.PLATFORMS
     chosen = [path for path in slices if uci.platform_of(path) in platforms]
+    if slices and not chosen:
+        raise NewspopError(f"no time-slice file is of {' or '.join(platforms)}")
     columns = uci.RECORDING_COLUMNS if slices else uci.HISTORY_COLUMNS
     size = sum(path.stat().st_size for path in (news, *chosen))
     with file_reader(0, strict) as reader:

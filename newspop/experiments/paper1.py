@@ -51,6 +51,10 @@ def carry_out(request: Request) -> None:
     pool = request.pool or ("positions" if has_positions else "window")
     if pool == "positions" and not has_positions:
         raise NewspopError("no reading in the files has a position: use --pool window")
+    if request.report:
+        from newspop.report import make_folder
+
+        make_folder(request.report)  # A bad path should not cost a long run.
     lead_metric = "f1_phi" if request.kind == "prediction" else "ndcg10"
     with refusing_bad_settings():
         results = run_experiment(

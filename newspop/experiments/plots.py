@@ -23,7 +23,7 @@ def plots(result: Result, settings: Recipe) -> Iterator[tuple[str, Figure]]:
     yield f"Each model's {result.lead_metric} over the repeats.", _spread(result)
     counts = result.topic.counts
     relevance = clone(settings.relevance or Relevance()).fit(counts)
-    if not np.isfinite(relevance.cutoff_):
+    if not 0 < relevance.cutoff_ < np.inf:
         return
     values = np.linspace(0, _REACH_IN_CUTOFFS * relevance.cutoff_, _GRID_POINTS)
     share = relevance.is_rare(counts).mean()

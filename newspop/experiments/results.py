@@ -7,6 +7,7 @@ from typing import Any
 from newspop.experiments.data import Topic
 from newspop.tables import Table
 from newspop.terminal import progress, remark
+from newspop_models.experiments.pools import SMALLEST_LIST
 from newspop_models.experiments.running import SIGNIFICANCE_LEVEL, Comparison, run_trials
 from newspop_models.experiments.trials import Trial
 from newspop_models.paper1.recipe import LEARNERS
@@ -76,6 +77,8 @@ def run_experiment(
 ) -> list[Result]:
     planned = [(topic, plan(topic)) for topic in topics]
     too_small = "too few items with a known count, or too short a time, to train before the horizon and test after it"
+    if lead_metric != "f1_phi":
+        too_small += f"; a day or a pool needs {SMALLEST_LIST} items to be ranked"
     if not any(trials for _, trials in planned):
         raise NewspopError(f"the files have {too_small}")
     results = []

@@ -6,6 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, Self
+from unicodedata import normalize
 from xml.etree import ElementTree
 
 import regex
@@ -15,8 +16,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from newspop_models.hashing import MAX_CHARS
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+(?:'\p{{Latin}}+)?", regex.VERSION1)
-_UNSPACED_PAIR = regex.compile(rf"[{_UNSPACED}]{{2}}")
+_LETTER = r"[[\p{L}\p{M}]--\p{Variation_Selector}]"
+_WORD = regex.compile(rf"[{_LETTER}--[{_UNSPACED}]]+(?:'\p{{Latin}}+)?", regex.VERSION1)
+_UNSPACED_PAIR = regex.compile(rf"[{_LETTER}&&[{_UNSPACED}]]{{2}}", regex.VERSION1)
 _LEAST_SHARE_OF_STOP_WORDS = 0.05
 
 
@@ -26,7 +28,7 @@ def words(text: str) -> list[str]:
     >>> words("Rates rise 5%, don’t they?"), words("東京都")
     (['rates', 'rise', "don't", 'they'], ['東京', '京都'])
     """
-    text = text[:MAX_CHARS].casefold().replace("’", "'")
+    text = normalize("NFC", text[:MAX_CHARS]).casefold().replace("’", "'")
     found: list[str] = _WORD.findall(text)
     return found if text.isascii() else found + _UNSPACED_PAIR.findall(text, overlapped=True)
 
@@ -58,10 +60,13 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def hu_liu(cls, folder: str | Path) -> Self:
-        """Read `positive-words.txt` and `negative-words.txt`, as Hu and Liu publish them."""
+        """Read `positive-words.txt` and `negative-words.txt`, as Hu and Liu publish them, in Latin-1, or in UTF-8."""
         polarity: Counter[str] = Counter()
         for sign, name in ((1, "positive-words.txt"), (-1, "negative-words.txt")):
-            lines = Path(folder, name).read_text("latin-1").splitlines()
+            try:
+                lines = Path(folder, name).read_text("utf-8-sig").splitlines()
+            except UnicodeDecodeError:
+                lines = Path(folder, name).read_text("latin-1").splitlines()
             polarity.update({line.strip().casefold(): sign for line in lines if line.strip() and line[0] != ";"})
         return cls(Path(folder).resolve().name, dict(polarity))
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from newspop.boards import board_table, read_boards
 from newspop.synthetic import synthetic_events
 from newspop.terminal import progress
-from newspop.training import fit_model, settled_examples
+from newspop.training import fit, settled_examples
 from newspop_stream.engine.engine import Engine
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
@@ -29,8 +29,8 @@ async def run_demo(seconds: float) -> None:
     start = wall_time() - _SHOWN_SPAN
     with progress("fitting a model on two synthetic weeks", None):
         past = takewhile(lambda event: event.arrival <= start, synthetic_events(start - _TRAINING_SPAN, seed=1))
-        model = fit_model(await settled_examples(past, start, rules, lambda origin, reason: None))
-    replay = Replay(Engine(MemoryStore(), rules, model))
+        scorer = fit(await settled_examples(Replay(Engine(MemoryStore(), rules)), past, start), rules)
+    replay = Replay(Engine(MemoryStore(), rules, scorer))
     events = list(takewhile(lambda e: e.arrival <= start + _SHOWN_SPAN, synthetic_events(start, seed=2)))
     frames = max(1, round(seconds * _FRAMES_PER_SECOND)) if console.is_terminal else _FRAMES_WHEN_PIPED
     began = time.monotonic()

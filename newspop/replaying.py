@@ -1,14 +1,13 @@
 """Replay files: choose the store, show progress, and write the changes."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from newspop.files.output import as_text, csv_rows
+from newspop.files.recording import FileReader
 from newspop.files.spool import Spool
 from newspop.terminal import progress, tracked
-from newspop_stream.engine.engine import Engine
-from newspop_stream.events import Origin
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import MemoryStore
@@ -27,20 +26,12 @@ async def replay_store(redis: str | None, prefix: str, rules: Rules) -> AsyncIte
         yield store
 
 
-async def play(
-    engine: Engine,
-    events: Spool,
-    until: int | None,
-    scores_out: Path | None,
-    refuse: Callable[[Origin, str], None],
-) -> int:
+async def play(replay: Replay, events: Spool, until: int | None, scores_out: Path | None, reader: FileReader) -> int:
     """Returns the time to which the clock ran."""
-    replay = Replay(engine)
     scores = csv_rows(scores_out, ("at", "id", "score", "state")) if scores_out else nullcontext()
     with scores as write, progress("replaying", len(events)) as advance:
         async for outcome in replay.run(tracked(events, advance), until):
-            for rejection in outcome.rejections:
-                refuse(rejection.origin, rejection.reason)
+            reader.refuse_all(outcome.rejections)
             if write:
                 write((c.at.isoformat()[:-6] + "Z", as_text(c.id), c.score, c.state) for c in outcome.changes)
     return replay.time or 0

@@ -4,10 +4,12 @@ import asyncio
 import gc
 import logging
 import signal
+from contextlib import suppress
 
 import uvloop
 
 from newspop_stream.kafka.worker import Worker
+from newspop_stream.learning.process import Job
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.redis import open_redis
 
@@ -15,17 +17,19 @@ from newspop_stream.stores.redis import open_redis
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
-def serve(kafka: str, redis: str, prefix: str, rules: Rules, seed: bytes | None) -> None:
+def serve(kafka: str, job: Job, rules: Rules, seed: bytes | None) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("newspop_stream").setLevel(logging.INFO)
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
     async def work() -> None:
-        stop = asyncio.Event()
+        task = asyncio.current_task()
+        assert task is not None
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with open_redis(redis, prefix) as store:
-            await Worker(kafka, store, prefix, rules, seed).run(stop)
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with suppress(asyncio.CancelledError):
+            async with open_redis(job.redis, job.prefix) as store:
+                await Worker(kafka, store, job, rules, seed).run()
 
     uvloop.run(work())

@@ -15,14 +15,16 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     best: frozenset[tuple[int, int]] = frozenset()
     """The row and column of each cell to stress."""
+    text_columns: int = 1
+    """So many columns are set left; the others hold figures."""
 
 
 def print_tables(tables: Iterable[Table], notes: Iterable[str]) -> None:
     console = output_console()
-    for title, header, rows, best in tables:
+    for title, header, rows, best, text_columns in tables:
         grid = table.Table(box=box.MARKDOWN)
         for column, name in enumerate(header):
-            grid.add_column(name, justify="right" if column else "left")
+            grid.add_column(name, justify="left" if column < text_columns else "right")
         for line, row in enumerate(rows):
             grid.add_row(*(Text(printable(cell), "bold" * ((line, column) in best)) for column, cell in enumerate(row)))
         console.print(Text(printable(title), "bold"), grid)

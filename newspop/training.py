@@ -1,30 +1,51 @@
-"""Fit models on recordings and histories."""
+"""From recordings and histories to settled examples, and from those to a model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import asyncio
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from newspop_models.linear import LinearPopularity
-from newspop_models.model import Model
+from newspop.files.recording import FileReader
+from newspop.terminal import file_reader, merged_events, progress, tracked
+from newspop_models.learning import fit_scorer
+from newspop_models.scorer import Scorer
 from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.outputs import Example
-from newspop_stream.engine.scoring import stories_of
+from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.errors import NewspopError
-from newspop_stream.events import Event, Origin
+from newspop_stream.events import Event
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import MemoryStore
+from newspop_stream.times import SECOND
+
+
+def read_examples(
+    files: Sequence[Path], rules: Rules, strict: bool, scorer: Scorer | None = None, *, learn: bool = False
+) -> list[Example]:
+    with file_reader(rules.horizon, strict) as reader:
+        # Counts in a history with no dates are known, so its horizon must lie in the past.
+        reader.undated = reader.now - rules.horizon
+        with merged_events(reader, files) as events, progress("replaying", len(events)) as advance:
+            replay = Replay(Engine(MemoryStore(), rules, scorer), learn=learn)
+            return asyncio.run(settled_examples(replay, tracked(events, advance), events.last_arrival, reader))
 
 
 async def settled_examples(
-    events: Iterable[Event], last_arrival: int, rules: Rules, refuse: Callable[[Origin, str], None]
+    replay: Replay, events: Iterable[Event], last_arrival: int, reader: FileReader | None = None
 ) -> list[Example]:
     """What the engine would learn from: each item with a whole count, whose horizon the events reach."""
     examples: list[Example] = []
-    async for outcome in Replay(Engine(MemoryStore(), rules)).run(events, until=last_arrival + rules.grace):
+    async for outcome in replay.run(events, until=last_arrival + replay.engine.rules.grace):
         examples += outcome.examples
-        for rejection in outcome.rejections:
-            refuse(rejection.origin, rejection.reason)
+        if reader:
+            reader.refuse_all(outcome.rejections)
+    if not examples:
+        raise NewspopError(
+            "no item has a count at its horizon: give a history with a count column, "
+            "or a recording with feedback that runs past the horizon"
+        )
     return examples
 
 
@@ -37,13 +58,7 @@ def refusing_bad_settings() -> Iterator[None]:
         raise NewspopError(str(error)) from error
 
 
-def fit_model(examples: Sequence[Example], estimator: Any = None) -> Model:
-    """With no estimator, the default model."""
-    if not examples:
-        raise NewspopError(
-            "no item has a count at its horizon to learn from: give a history with a count column, "
-            "or a recording with feedback that runs past the horizon"
-        )
+def fit(examples: Sequence[Example], rules: Rules, estimator: Any = None) -> Scorer:
+    """With no estimator, the default model makes the predictions."""
     with refusing_bad_settings():
-        model: Model = (estimator or LinearPopularity()).fit(stories_of(examples), [e.count for e in examples])
-    return model
+        return fit_scorer(lessons_of(examples), rules.horizon / SECOND, estimator)

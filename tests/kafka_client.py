@@ -5,9 +5,9 @@ import json
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
-from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.kafka.topics import PARTITIONS, Topics, create_missing
 
 
 def encoded(message):
@@ -80,6 +80,14 @@ class Kafka:
             return len(members) if state == "Stable" else 0
 
         return asyncio.run(members())
+
+    def recreate(self, topic, **configs):
+        async def recreate():
+            async with self._admin() as admin:
+                await admin.delete_topics([topic])
+                await admin.create_topics([NewTopic(topic, PARTITIONS, 1, topic_configs=configs)])
+
+        asyncio.run(recreate())
 
     def rewind_group(self):
         async def rewind():

@@ -4,13 +4,13 @@ from typing import Any
 
 from sklearn.base import clone
 
-from newspop_models.linear import LinearPopularity
 from newspop_models.paper1.baselines import NewestFirst, SourceAverage
 from newspop_models.paper1.recipe import RECIPES, Recipe
+from newspop_models.popularity import Popularity
 
 NAMES = ("time", "source", *RECIPES, "default")
 
-_OTHERS: dict[str, Any] = {"time": NewestFirst, "source": SourceAverage, "default": LinearPopularity}
+_OTHERS: dict[str, Any] = {"time": NewestFirst, "source": SourceAverage, "default": Popularity}
 
 
 def named_model(name: str, settings: Recipe) -> Any:

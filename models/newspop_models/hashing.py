@@ -6,11 +6,11 @@ Stored weights are indexed by these hashes, so a change here needs a new model f
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 BITS = 18
 WIDTH = 1 << BITS
@@ -18,35 +18,48 @@ MAX_CHARS = 1000
 
 Codes = NDArray[np.uint32]
 Indices = NDArray[np.int32]
+SparseRows = tuple[NDArray[np.float32], Indices, Indices]
+"""The values, slots and row ends of a CSR matrix, without the cost of making one."""
 
 _SPACE = 32
 _FNV_PRIME = np.uint64(0x100000001B3)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
-def word_grams(texts: Sequence[str], seed: int) -> csr_array:
-    """Words and pairs of words. Each row has unit length, as if no gram came twice.
+class Grams(NamedTuple):
+    """The slots of each text's grams, each once: those of text i are `slots[ends[i] : ends[i + 1]]`."""
 
-    >>> word_grams(["Rates rise", ""], seed=1).count_nonzero(axis=1).tolist()
-    [3, 0]
+    slots: Indices
+    ends: Indices
+
+    def weighted(self, idf: NDArray[np.float32], length: float) -> SparseRows:
+        """A row for each text, of this length, in proportion to each slot's `idf`."""
+        return _scaled(self.slots, self.ends, idf, length), self.slots, self.ends
+
+
+def word_grams(texts: Sequence[str], seed: int) -> Grams:
+    """Words and pairs of words.
+
+    >>> word_grams(["Rates rise", ""], seed=1).ends.tolist()
+    [0, 3, 3]
     """
-    return _unit_rows(*_hash_words(*_codes(texts), _word_characters(), np.uint64(seed)))
+    return Grams(*_distinct(*_hash_words(*_codes(texts), _word_characters(), np.uint64(seed))))
 
 
-def character_grams(texts: Sequence[str], seed: int) -> csr_array:
+def character_grams(texts: Sequence[str], seed: int) -> Grams:
     """Runs of 3 to 5 characters, which also serve scripts that put no space between words."""
-    return _unit_rows(*_hash_characters(*_codes(texts), np.uint64(seed)))
+    return Grams(*_distinct(*_hash_characters(*_codes(texts), np.uint64(seed))))
 
 
-def labels(texts: Sequence[str], seed: int) -> csr_array:
+def labels(texts: Sequence[str], seed: int) -> Grams:
     """Each whole text as one category."""
-    return _unit_rows(*_hash_whole(*_codes(texts), np.uint64(seed)))
+    return Grams(*_hash_whole(*_codes(texts), np.uint64(seed)))
 
 
-def _unit_rows(indices: Indices, ends: Indices) -> csr_array:
-    lengths = np.diff(ends)
-    values = np.repeat((1 / np.sqrt(np.maximum(lengths, 1))).astype(np.float32), lengths)
-    return csr_array((values, indices, ends), shape=(len(lengths), WIDTH))
+def numbers(values: NDArray[np.int64], seed: int) -> Grams:
+    """Each integer, from 0 to 2^31, as one category."""
+    bounds = np.arange(len(values) + 1)
+    return Grams(*_hash_whole(np.frombuffer(values.astype(np.uint32).tobytes(), np.uint32), bounds, np.uint64(seed)))
 
 
 def _codes(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
@@ -128,3 +141,34 @@ def _hash_whole(codes: Codes, bounds: NDArray[np.int64], seed: np.uint64) -> tup
             state = _mix(state, np.uint64(codes[i]))
         indices[row] = _slot(state)
     return indices, np.arange(len(bounds), dtype=np.int32)
+
+
+@njit(cache=True, nogil=True)
+def _scaled(slots: Indices, ends: Indices, idf: NDArray[np.float32], length: float) -> NDArray[np.float32]:
+    values = np.empty(len(slots), np.float32)
+    for row in range(len(ends) - 1):
+        squares = 0.0
+        for i in range(ends[row], ends[row + 1]):
+            values[i] = idf[slots[i]]
+            squares += values[i] ** 2
+        scale = length / np.sqrt(max(squares, 1e-12))
+        for i in range(ends[row], ends[row + 1]):
+            values[i] *= scale
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _distinct(slots: Indices, ends: Indices) -> tuple[Indices, Indices]:
+    """In place. Saying a word again must not raise a score."""
+    seen = np.zeros(WIDTH // 8, np.uint8)
+    n = start = 0
+    for row in range(1, len(ends)):
+        for slot in slots[start : ends[row]]:
+            if not seen[slot >> 3] & (1 << (slot & 7)):
+                seen[slot >> 3] |= 1 << (slot & 7)
+                slots[n] = slot
+                n += 1
+        start, ends[row] = ends[row], n
+        for slot in slots[ends[row - 1] : n]:
+            seen[slot >> 3] = 0
+    return slots[:n], ends

@@ -3,25 +3,31 @@
 import io
 import json
 import zipfile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from newspop_models.linear import LinearPopularity
+from newspop_models.forecasting import BoostedGrowth, GrowthCurve
 from newspop_models.mars import Mars
-from newspop_models.model import Model
 from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
 from newspop_models.paper1.learners import Forest, Svm
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.per_topic import PerTopic
+from newspop_models.popularity import Popularity
+from newspop_models.scorer import Scorer
+from newspop_models.snapshots import Snapshots
 from newspop_models.stories import Stories
+from newspop_models.trees import Trees
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 
 _KINDS: dict[str, Any] = {
-    "linear": LinearPopularity,
+    "popularity": Popularity,
+    "trees": Trees,
+    "growth curve": GrowthCurve,
+    "boosted growth": BoostedGrowth,
     "per topic": PerTopic,
     "source average": SourceAverage,
     "recipe": Recipe,
@@ -41,13 +47,7 @@ class BadModelFile(ValueError):
     """The bytes are not a model that this version can use."""
 
 
-class StoredModel(NamedTuple):
-    model: Model
-    horizon_seconds: float
-    """The age whose count it predicts."""
-
-
-def dump_model(model: Model, horizon_seconds: float) -> bytes:
+def dump_scorer(scorer: Scorer) -> bytes:
     arrays: dict[str, Any] = {}
 
     def described(part: Any) -> dict[str, Any]:
@@ -56,27 +56,33 @@ def dump_model(model: Model, horizon_seconds: float) -> bytes:
             return {"$array": name}
         return {"$kind": _KIND_NAMES[type(part)], "state": part.state()}
 
-    description = {"format": FORMAT_VERSION, "horizon_seconds": horizon_seconds, "model": model}
-    text = json.dumps(description, default=described)
+    text = json.dumps({"format": FORMAT_VERSION, "scorer": scorer.state()}, default=described)
     arrays[_DESCRIPTION] = np.frombuffer(text.encode(), dtype=np.uint8)
-    archive = io.BytesIO()
-    np.savez_compressed(archive, allow_pickle=False, **arrays)
-    return archive.getvalue()
+    content = io.BytesIO()
+    # What np.savez_compressed writes, at a level that takes a fraction of the time.
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return content.getvalue()
 
 
-def load_model(data: bytes) -> StoredModel:
+def load_scorer(data: bytes) -> Scorer:
+    """The scorer is tried out once, which finds damage now and has its compiled code ready."""
     try:
-        stored = _unpack(data)
-        if not np.isfinite(stored.model.predict(_PROBE)).all():
+        scorer = _unpack(data)
+        predicted = scorer.model.predict(_PROBE) if scorer.model else np.ones(1)
+        snapshots = Snapshots.of([[60, 1, 1]], np.full(1, 60.0), predicted, _PROBE.published)
+        if not np.isfinite([predicted, *scorer.estimate(snapshots, _PROBE.topics)]).all():
             raise BadModelFile("is damaged: its predictions are not finite")
     except BadModelFile:
         raise
     except Exception as error:  # zipfile and NumPy answer damage with a dozen unrelated errors.
         raise BadModelFile("is not a newspop model, or is damaged") from error
-    return stored
+    return scorer
 
 
-def _unpack(data: bytes) -> StoredModel:
+def _unpack(data: bytes) -> Scorer:
     if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
         raise BadModelFile("unpacks to more than 1 GiB")
     archive = np.load(io.BytesIO(data), allow_pickle=False)
@@ -93,5 +99,4 @@ def _unpack(data: bytes) -> StoredModel:
             raise BadModelFile(f"holds a {kind!r}, which this newspop does not know: upgrade newspop")
         return _KINDS[kind].from_state(fields["state"])
 
-    description = json.loads(text, object_hook=rebuilt)
-    return StoredModel(description["model"], float(description["horizon_seconds"]))
+    return Scorer.from_state(json.loads(text, object_hook=rebuilt)["scorer"])

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from newspop_models.stories import Floats
 
 LEAF = -1
+# A step down a tree waits for the one before it, so the processor is given several walks at once.
+_CASES_ABREAST = 16
 
 
 class Tree(NamedTuple):
@@ -38,7 +41,7 @@ class Trees:
         leads_on = ((children > splits[:, None]) & (children < len(values))).all()
         if not (self._links.shape == (len(values), 3) and starts_inside and leads_on):
             raise ValueError("the arrays do not describe trees")
-        self._width = int(self._links[:, 0].max(initial=LEAF)) + 1
+        self._width = int(self._links[:, 0].max(initial=0)) + 1
 
     @classmethod
     def join(cls, trees: Iterable[Tree]) -> Self:
@@ -59,14 +62,43 @@ class Trees:
     def state(self) -> dict[str, Any]:
         return {"roots": self._roots, "links": self._links, "values": self._values}
 
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(**state)
+
+
+def boosted_trees(X: Floats, y: Floats, **settings: Any) -> Trees:
+    """Fit scikit-learn's histogram gradient boosting, on one thread so that every machine gets the same trees."""
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    with threadpool_limits(1):
+        fitted = HistGradientBoostingRegressor(early_stopping=False, random_state=0, **settings).fit(X, y)
+    # scikit-learn has no public way to these trees; a test holds our predictions to its own.
+    trees = [Tree(np.array([LEAF]), fitted._baseline_prediction.ravel(), np.zeros(1, int), np.zeros(1, int))]
+    for nodes in (predictor.nodes for [predictor] in fitted._predictors):
+        is_leaf = nodes["is_leaf"].astype(bool)
+        values = np.where(is_leaf, nodes["value"], nodes["num_threshold"])
+        trees.append(Tree(np.where(is_leaf, LEAF, nodes["feature_idx"]), values, nodes["left"], nodes["right"]))
+    return Trees.join(trees)
+
 
 @njit(cache=True, nogil=True)
 def _walk(roots: NDArray[np.int32], links: NDArray[np.int32], values: Floats, X: Floats) -> Floats:
     sums = np.zeros(len(X))
-    for root in roots:
-        for case in range(len(X)):
-            node = root
-            while (feature := links[node, 0]) >= 0:
-                node = links[node, 1 + (X[case, feature] > values[node])]
-            sums[case] += values[node]
+    nodes = np.empty(_CASES_ABREAST, np.int32)
+    for first in range(0, len(X), _CASES_ABREAST):
+        cases = min(_CASES_ABREAST, len(X) - first)
+        for root in roots:
+            nodes[:] = root
+            is_walking = True
+            while is_walking:
+                is_walking = False
+                for i in range(cases):
+                    node = nodes[i]
+                    feature = links[node, 0]
+                    child = links[node, 1 + (X[first + i, max(feature, 0)] > values[node])]
+                    nodes[i] = child if feature >= 0 else node
+                    is_walking |= feature >= 0
+            for i in range(cases):
+                sums[first + i] += values[nodes[i]]
     return sums

@@ -4,7 +4,20 @@ import sys
 
 import click
 
-from newspop.cli import demo, experiment, importing, predict, publish, replay, top, train, worker
+from newspop.cli import (
+    demo,
+    evaluate,
+    experiment,
+    explain,
+    importing,
+    model,
+    predict,
+    publish,
+    replay,
+    top,
+    train,
+    worker,
+)
 from newspop.terminal import printable
 from newspop_stream.errors import NewspopError
 
@@ -19,6 +32,9 @@ from newspop_stream.errors import NewspopError
         publish.publish,
         train.train,
         predict.predict,
+        explain.explain,
+        evaluate.evaluate,
+        model.model,
         experiment.experiment,
         importing.importing,
     ],
@@ -36,3 +52,5 @@ def main() -> None:
         cli(prog_name="newspop")
     except NewspopError as error:
         sys.exit(f"newspop: {printable(str(error))}")
+    except OSError as error:
+        sys.exit(f"newspop: {printable(error.strerror or str(error))}")

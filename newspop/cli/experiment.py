@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,9 +17,7 @@ _shared = options.stacked(
     ),
     click.option("--repeats", type=click.IntRange(1), default=50, show_default=True, help="Monte Carlo splits."),
     click.option("--json", "as_json", is_flag=True, help="Print a list with a row for each model and topic."),
-    click.option(
-        "--report", type=click.Path(path_type=Path), metavar="DIR", help="Write a page with tables and plots."
-    ),
+    options.report,
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use.  [default: one per core]"),
     options.strict,
     options.rules,

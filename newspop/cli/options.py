@@ -71,7 +71,10 @@ strict = setting("--strict", is_flag=True, help="Stop at the first bad row, inst
 prefix = setting("--prefix", type=_prefix, default="newspop", metavar="NAME", help="Starts keys' and topics' names.")
 kafka = setting("--kafka", default="localhost:9092", metavar="HOST:PORT", help="Brokers, separated by commas.")
 redis = setting("--redis", default="redis://localhost:6379", metavar="URL", help="Where the boards are.")
-freeze = setting("--freeze", is_flag=True, expose_value=False, help="Never change the model while running.")
+freeze = setting("--freeze", is_flag=True, help="Do not learn.")
+report = click.option(
+    "--report", type=click.Path(path_type=Path), metavar="DIR", help="Write a page with tables and plots."
+)
 horizon = _duration("--horizon", "The age at which an item's count is taken.")
 window = _duration("--window", "The age at which an item leaves.")
 

@@ -8,27 +8,37 @@ from newspop.cli import options
 @click.command()
 @click.argument("file", type=options.existing_file)
 @options.model("A model from `newspop train`.", required=True)
-@options.out("Where to write the CSV: id, score, title.")
+@options.out("Where to write the CSV: id, score, low, high, p_hit, title.")
 @options.strict
 def predict(file: Path, model_file: Path, out: Path, strict: bool) -> None:
     """Predict the count at the horizon for each news row, from the item alone."""
     from itertools import islice
 
+    import numpy as np
+
     from newspop.files.output import as_text, csv_rows
     from newspop.terminal import counted, file_reader, progress, remark
-    from newspop_stream.engine.scoring import open_model, stories_of
+    from newspop_models.snapshots import Snapshots
+    from newspop_stream.engine.scoring import stories_of
     from newspop_stream.errors import NewspopError
     from newspop_stream.events import News
+    from newspop_stream.learning.model_files import open_scorer
     from newspop_stream.replay import BATCH_SIZE
 
-    model = open_model(options.file_bytes(model_file), str(model_file), None)
+    scorer = open_scorer(options.file_bytes(model_file), str(model_file), None)
+    if scorer.model is None:
+        raise NewspopError(f"{model_file} was exported before it had learned to predict")
     scored = 0
-    with file_reader(0, strict) as reader, csv_rows(out, ("id", "score", "title")) as write:
+    with file_reader(0, strict) as reader, csv_rows(out, ("id", "score", "low", "high", "p_hit", "title")) as write:
         with progress("predicting", file.stat().st_size) as reader.on_progress:
             news = (event for event in reader.events(file) if isinstance(event, News))
             while batch := list(islice(news, BATCH_SIZE)):
-                scores = model.predict(stories_of(batch)).tolist()
-                write((as_text(n.id), score, as_text(n.title)) for n, score in zip(batch, scores, strict=True))
+                stories = stories_of(batch)
+                fresh = Snapshots.of(
+                    [[]] * len(batch), np.zeros(len(batch)), scorer.model.predict(stories), stories.published
+                )
+                estimates = np.transpose(scorer.estimate(fresh, stories.topics)).tolist()
+                write((as_text(n.id), *figures, as_text(n.title)) for n, figures in zip(batch, estimates, strict=True))
                 scored += len(batch)
         if not scored:
             raise NewspopError(f"{file}: no news row to predict")

@@ -23,20 +23,17 @@ def publish(
     import asyncio
 
     from newspop.terminal import counted, file_reader, merged_events, progress, remark, tracked
-    from newspop_stream.events import News, Reading
+    from newspop_stream.events import News
     from newspop_stream.kafka import publisher
     from newspop_stream.times import SECOND, format_duration, wall_time
 
     with file_reader(horizon, strict) as reader, merged_events(reader, files) as events:
         now = wall_time()
         shift = (now - events.last_arrival) // SECOND * SECOND if redate else 0
-        readings = too_old = 0
-        for event in events:
-            readings += isinstance(event, Reading)
-            too_old += isinstance(event, News) and event.published + shift + window < now
+        too_old = sum(isinstance(event, News) and event.published + shift + window < now for event in events)
         with progress("publishing", len(events)) as advance:
-            asyncio.run(publisher.publish(tracked(events, advance), kafka, prefix, shift))
-        remark(f"sent {counted(len(events) - readings, 'news event')} and {counted(readings, 'reading')}")
+            sent = asyncio.run(publisher.publish(tracked(events, advance), kafka, prefix, shift, reader.refuse))
+        remark(f"sent {counted(sent['news'], 'news event')} and {counted(sent['feedback'], 'reading')}")
         if too_old:
             advice = "" if redate else "; --redate moves the files to the present"
             remark(f"too old to be ranked (over {format_duration(window)}): {counted(too_old, 'item')}{advice}")

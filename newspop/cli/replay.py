@@ -18,7 +18,7 @@ def _time(text: str) -> int:
 
 @click.command()
 @options.files
-@options.model("A model from `newspop train`. With none, items score their source's typical count.")
+@options.model("A model from `newspop train`. With none, it starts cold.")
 @click.option("--until", type=_time, metavar="TIME", help="Run the clock to this time, not to the last arrival.")
 @click.option(
     "--scores-out",
@@ -43,6 +43,7 @@ def replay(
     board: str,
     k: int,
     as_json: bool,
+    freeze: bool,
     strict: bool,
     prefix: str,
     rules: Rules,
@@ -58,18 +59,23 @@ def replay(
     from newspop.replaying import play, replay_store
     from newspop.terminal import file_reader, merged_events, remark
     from newspop_stream.engine.engine import Engine
-    from newspop_stream.engine.scoring import open_model
+    from newspop_stream.learning.model_files import open_scorer
+    from newspop_stream.learning.registry import seed
+    from newspop_stream.replay import Replay
     from newspop_stream.times import format_time
 
-    model = open_model(options.file_bytes(model_file), str(model_file), rules) if model_file else None
+    model = options.file_bytes(model_file) if model_file else None
+    scorer = None if model is None else open_scorer(model, str(model_file), rules.horizon)
 
     async def run() -> None:
-        with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
-            async with replay_store(redis, prefix, rules) as store:
-                now = await play(Engine(store, rules, model), events, until, scores_out, reader.refuse)
-                boards = await read_boards(store, topic, board, k)
-            print_boards(boards, now, as_json)
-            if not any(boards.values()):
-                remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
+        async with replay_store(redis, prefix, rules) as store:
+            if model:
+                await seed(store, model, next(iter(events)).arrival)
+            now = await play(Replay(Engine(store, rules, scorer), learn=not freeze), events, until, scores_out, reader)
+            boards = await read_boards(store, topic, board, k)
+        print_boards(boards, now, as_json)
+        if not any(boards.values()):
+            remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
 
-    asyncio.run(run())
+    with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
+        asyncio.run(run())

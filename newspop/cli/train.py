@@ -31,15 +31,14 @@ def train(
     A history is a table of news with a count column. In a recording, an item's count is what the
     ranking rules make of its feedback.
     """
-    import asyncio
+    from dataclasses import replace
 
     from newspop.files.output import replacing
-    from newspop.terminal import counted, file_reader, merged_events, progress, remark, tracked
-    from newspop.training import fit_model, refusing_bad_settings, settled_examples
+    from newspop.terminal import counted, progress, remark
+    from newspop.training import fit, read_examples, refusing_bad_settings
     from newspop_models.catalogue import named_model
-    from newspop_models.model_file import dump_model
+    from newspop_models.model_file import dump_scorer
     from newspop_models.per_topic import PerTopic
-    from newspop_stream.times import SECOND
 
     estimator, about = None, ""
     if (name := recipe.strip().lower()) == "time":
@@ -49,11 +48,8 @@ def train(
             estimator = PerTopic(named_model(name, settings()))
         if lexicon := getattr(estimator.estimator, "lexicon", None):
             about = f", with the lexicon {lexicon.name}"
-    with file_reader(rules.horizon, strict) as reader, replacing(out) as file:
-        reader.undated = reader.now - rules.horizon
-        with merged_events(reader, files) as events, progress("settling", len(events)) as advance:
-            settling = settled_examples(tracked(events, advance), events.last_arrival, rules, reader.refuse)
-            examples = asyncio.run(settling)
+    with replacing(out) as file:
+        examples = read_examples(files, replace(rules, forecast=False), strict)
         with progress("fitting", None):
-            file.write(dump_model(fit_model(examples, estimator), rules.horizon / SECOND))
-        remark(f"fitted on {counted(len(examples), 'item')}{about}; wrote {out}")
+            file.write(dump_scorer(fit(examples, rules, estimator)))
+    remark(f"fitted on {counted(len(examples), 'item')}{about}; wrote {out}")

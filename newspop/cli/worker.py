@@ -13,16 +13,17 @@ from newspop_stream.rules.settings import Rules
 @options.freeze
 @options.prefix
 @options.rules
-def worker(kafka: str, redis: str, model_file: Path | None, prefix: str, rules: Rules) -> None:
+def worker(kafka: str, redis: str, model_file: Path | None, freeze: bool, prefix: str, rules: Rules) -> None:
     """Score news and apply feedback from Kafka, and keep the boards in Redis.
 
     Creates our topics if they are missing, and resumes where Redis says, else from the earliest offset.
     Run more workers to share the partitions. SIGTERM or Ctrl-C stops it cleanly.
     """
     from newspop.service import serve
-    from newspop_stream.engine.scoring import open_model
+    from newspop_stream.learning.model_files import open_scorer
+    from newspop_stream.learning.process import Job
 
     seed = options.file_bytes(model_file) if model_file else None
     if seed is not None:
-        open_model(seed, str(model_file), rules)
-    serve(kafka, redis, prefix, rules, seed)
+        open_scorer(seed, str(model_file), rules.horizon)
+    serve(kafka, Job(redis, prefix, rules.horizon, freeze), rules, seed)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -12,11 +12,14 @@ from newspop.terminal import file_reader, merged_events, progress, tracked
 from newspop.training import settled_examples
 from newspop_models.experiments.pools import Pools, pools_from_positions
 from newspop_models.stories import Floats, Stories
+from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.outputs import Example
 from newspop_stream.engine.scoring import stories_of
 from newspop_stream.events import Reading
+from newspop_stream.replay import Replay
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.settings import Rules
+from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import SECOND
 
 
@@ -41,7 +44,8 @@ class Topic:
 def read_topics(files: Sequence[Path], rules: Rules, strict: bool) -> list[Topic]:
     with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
         with progress("settling", len(events)) as advance:
-            settling = settled_examples(tracked(events, advance), events.last_arrival, rules, reader.refuse)
+            replay = Replay(Engine(MemoryStore(), replace(rules, forecast=False)))
+            settling = settled_examples(replay, tracked(events, advance), events.last_arrival, reader)
             examples = sorted(asyncio.run(settling), key=attrgetter("published"))
         placed = [event for event in events if isinstance(event, Reading) and event.position is not None]
     stories, counts = stories_of(examples), np.array([example.count for example in examples], dtype=float)

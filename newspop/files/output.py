@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,19 +18,27 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all, so that a failed run leaves the old one as it was."""
-    is_special = path.exists() and not path.is_file()
-    target = path if is_special else path.resolve()
-    draft = target if is_special else target.with_name(f".{uuid4().hex}.part")
     try:
-        with draft.open("wb") as file:
-            yield file
-        if not is_special:
-            draft.replace(target)
+        if path.exists() and (stream := _open_stream(path)):
+            with stream:
+                yield stream
+            return
+        draft = path.resolve().with_name(f".{uuid4().hex}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise NewspopError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)
+
+
+def _open_stream(path: Path) -> IO[bytes] | None:
+    """A pipe, a device, or the file that standard output goes to, cannot be replaced."""
+    if os.path.samestat(path.stat(), os.fstat(1)):
+        return os.fdopen(os.dup(1), "wb")
+    return None if path.is_file() else path.open("wb")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Read recordings and histories as events."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ from newspop.files.row_events import FeedbackRow, Line, NewsRow, own_arrival, pa
 from newspop.files.rows import read_rows
 from newspop.files.spool import Spool
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.events import Event, Origin
+from newspop_stream.events import Event, Origin, Rejection
 from newspop_stream.times import wall_time
 
 _MAX_UNDATED_ROWS_HELD = 10_000
@@ -35,6 +35,10 @@ class FileReader:
             raise NewspopError(message)
         self.skipped += 1
         self.report(message)
+
+    def refuse_all(self, rejections: Iterable[Rejection]) -> None:
+        for rejection in rejections:
+            self.refuse(rejection.origin, rejection.reason)
 
     def events(self, path: Path) -> Iterator[Event]:
         """A file's events, in the order of its rows."""

@@ -79,7 +79,7 @@ def own_arrival(row: NewsRow | FeedbackRow, now: int) -> int | None:
     if (moment := row.received_at or own_time) is None:
         return None
     if (arrival := to_millis(moment, UTC)) > now + CLOCK_SKEW:
-        raise BadEvent(f"it arrives at {format_time(min(arrival, 253_402_300_000_000))}, which is in the future")
+        raise BadEvent(f"it arrives at {format_time(arrival)}, which is in the future")
     if arrival < 0:
         raise BadEvent("it arrives before 1970")
     return arrival

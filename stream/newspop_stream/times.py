@@ -9,6 +9,7 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+_FIRST_DAY, _LAST_DAY = -719_161 * DAY, 2_932_896 * DAY
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|[dhms])\s*"
 
@@ -25,6 +26,9 @@ def to_millis(moment: datetime, zone: tzinfo = UTC) -> int:
 
 
 def to_datetime(millis: int) -> datetime:
+    """A time beyond the calendar becomes its first or last day."""
+    if not _FIRST_DAY <= millis <= _LAST_DAY:
+        millis = _FIRST_DAY if millis < 0 else _LAST_DAY
     return datetime.fromtimestamp(millis / SECOND, UTC)
 
 

@@ -2,7 +2,7 @@ from functools import cache
 
 import numpy as np
 
-from newspop_models.linear import LinearPopularity
+from newspop_models.popularity import Popularity
 from newspop_models.stories import Stories
 
 
@@ -14,4 +14,4 @@ def stories(titles, sources=None):
 @cache
 def fitted():
     titles = [f"{words} {number}" for number in range(30) for words in ("Volcano erupts", "Committee meets")]
-    return LinearPopularity().fit(stories(titles), [500, 2] * 30)
+    return Popularity().fit(stories(titles), [500, 2] * 30)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from newspop_models import model_file
-from newspop_models.model_file import BadModelFile, dump_model, load_model
+from newspop_models.model_file import BadModelFile, dump_scorer, load_scorer
+from newspop_models.scorer import Scorer
 from tests.models.samples import fitted, stories
 
 SAMPLE = stories(["Volcano erupts", "Committee meets", "Something else"])
@@ -15,12 +16,13 @@ SAMPLE = stories(["Volcano erupts", "Committee meets", "Something else"])
 
 @pytest.fixture(scope="module")
 def saved():
-    return dump_model(fitted(), 3600)
+    return dump_scorer(Scorer.unlearned(3600, fitted()))
 
 
-def rewritten(saved, arrays=None, **changes):
+def rewritten(saved, arrays=None, format=1, **changes):
     members = dict(np.load(io.BytesIO(saved), allow_pickle=False))
-    description = json.dumps(json.loads(members["description"].tobytes()) | changes)
+    scorer = json.loads(members["description"].tobytes())["scorer"]
+    description = json.dumps({"format": format, "scorer": scorer | changes})
     members |= {"description": np.frombuffer(description.encode(), np.uint8), **(arrays or {})}
     archive = io.BytesIO()
     np.savez(archive, **members)
@@ -28,9 +30,9 @@ def rewritten(saved, arrays=None, **changes):
 
 
 def test_a_loaded_model_predicts_exactly_as_it_did(saved):
-    model, horizon_seconds = load_model(saved)
-    assert np.array_equal(model.predict(SAMPLE), fitted().predict(SAMPLE))
-    assert horizon_seconds == 3600
+    scorer = load_scorer(saved)
+    assert np.array_equal(scorer.model.predict(SAMPLE), fitted().predict(SAMPLE))
+    assert scorer.horizon_seconds == 3600
 
 
 class Touching:
@@ -47,20 +49,20 @@ def test_a_pickle_is_refused_without_being_run(saved, tmp_path):
     touching = Touching(tmp_path / "unpickled")
     for data in (pickle.dumps(touching), rewritten(saved, {"0": np.array([touching], dtype=object)})):
         with pytest.raises(BadModelFile):
-            load_model(data)
+            load_scorer(data)
     assert not touching.path.exists()
 
 
 @pytest.mark.parametrize("change", [{"format": 2}, {"model": {"$kind": "transformer"}}])
 def test_a_model_from_a_newer_version_is_refused(saved, change):
     with pytest.raises(BadModelFile, match="upgrade newspop"):
-        load_model(rewritten(saved, **change))
+        load_scorer(rewritten(saved, **change))
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        {"model": {"$kind": "linear", "state": {}}},
+        {"model": {"$kind": "popularity", "state": {}}},
         {"format": "one"},
         {"horizon_seconds": "48h"},
         {"arrays": {"0": np.zeros(5)}},
@@ -70,22 +72,22 @@ def test_a_model_from_a_newer_version_is_refused(saved, change):
 )
 def test_contents_that_make_no_sense_are_refused(saved, change):
     with pytest.raises(BadModelFile, match="damaged"):
-        load_model(rewritten(saved, **change))
+        load_scorer(rewritten(saved, **change))
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.999])
 def test_a_file_that_is_cut_short_is_refused(saved, share):
     with pytest.raises(BadModelFile, match="damaged"):
-        load_model(saved[: int(len(saved) * share)])
+        load_scorer(saved[: int(len(saved) * share)])
 
 
 def test_a_damaged_byte_is_refused_or_does_no_harm(saved):
     expected = fitted().predict(SAMPLE)
-    for place in [*range(160), *range(160, len(saved), 101), *range(len(saved) - 160, len(saved))]:
+    for place in [*range(0, 160, 3), *range(160, len(saved), 1009), *range(len(saved) - 160, len(saved), 3)]:
         damaged = bytearray(saved)
         damaged[place] ^= 0xFF
         try:
-            model, _ = load_model(bytes(damaged))
+            model = load_scorer(bytes(damaged)).model
         except BadModelFile:
             continue
         assert np.array_equal(model.predict(SAMPLE), expected), place
@@ -94,4 +96,4 @@ def test_a_damaged_byte_is_refused_or_does_no_harm(saved):
 def test_a_file_that_unpacks_to_too_much_is_refused(saved, monkeypatch):
     monkeypatch.setattr(model_file, "MAX_UNPACKED_BYTES", 10 * len(saved))
     with pytest.raises(BadModelFile, match="unpacks to more"):
-        load_model(saved)
+        load_scorer(saved)

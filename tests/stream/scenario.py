@@ -4,11 +4,13 @@ Every time here is in milliseconds since START, so that `at=HORIZON + 1` reads l
 """
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from newspop.files.row_events import Line
+from newspop_models.scorer import Scorer
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.replay import BATCH_SIZE, Replay
 from newspop_stream.rules.settings import Rules
@@ -33,7 +35,18 @@ class TitleModel:
         return np.array([float(title) if title.isdigit() else PREDICTED for title in stories.title], float)
 
 
+class NoGrowth:
+    """Forecasts the larger of the prediction and the count, which keeps the rules' tests plain."""
+
+    def predict(self, snapshots):
+        return np.maximum(snapshots.predicted, snapshots.counts())
+
+
 TITLE_MODEL = TitleModel()
+
+
+def scorer_with(model, forecaster=None):
+    return replace(Scorer.unlearned(HORIZON / 1000, model), forecaster=forecaster or NoGrowth())
 
 
 def iso(at):
@@ -57,9 +70,9 @@ def feedback(id="a", *, at, **fields):
 class Scenario:
     """Events are replayed when a test first looks at the result, or runs the clock with `until`."""
 
-    def __init__(self, store, run, *, model=TITLE_MODEL, batch_size=BATCH_SIZE, **rules):
+    def __init__(self, store, run, *, model=TITLE_MODEL, forecaster=None, batch_size=BATCH_SIZE, **rules):
         self.store, self.run = store, run
-        self.engine = Engine(store, Rules(**rules), model)
+        self.engine = Engine(store, Rules(**rules), scorer_with(model, forecaster))
         self._replay = Replay(self.engine, batch_size)
         self._pending = []
         self._outcomes = []
@@ -108,7 +121,7 @@ class Scenario:
         return self._ask(self.store.progress).clock - START
 
     def examples(self):
-        return [json.loads(example) for example in self._ask(self.store.examples)]
+        return [json.loads(example) for example in self._ask(self.store.examples, 10_000)[1]]
 
     def learned(self):
         return [(example["id"], example["count"]) for example in self.examples()]

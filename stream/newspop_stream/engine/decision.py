@@ -3,21 +3,21 @@
 import heapq
 from collections.abc import Iterable, Mapping
 
+from newspop_models.scorer import Scorer
+from newspop_stream.engine.announcer import Announcer
 from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
-from newspop_stream.engine.outputs import Change, Example
+from newspop_stream.engine.outputs import Example
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import Deletion, Event, News, Reading, Rejection
 from newspop_stream.rules import address as addresses
 from newspop_stream.rules import cold_start
 from newspop_stream.rules import item as items
-from newspop_stream.rules.address import Address, Held
-from newspop_stream.rules.counts import add_reading
+from newspop_stream.rules.address import Address
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity
-from newspop_stream.times import to_datetime
 
-_Standing = tuple[float | None, str, list[str]]
+_Standing = tuple[str, list[str]]
 
 
 class Decision:
@@ -31,10 +31,11 @@ class Decision:
         self._activity = activity
         self._waiting = waiting
         self._typical = typical
+        self._announcer = Announcer()
         self._steps: list[tuple[int, str]] = []
         self._now = self._at = self._end = 0
 
-    def play(self, events: Iterable[Event], predictions: Iterable[float], start: int, end: int) -> None:
+    def play(self, events: Iterable[Event], predictions: Iterable[float], scorer: Scorer, start: int, end: int) -> None:
         """Move the clock from `start` to `end`. `predictions` has a value for each news event.
 
         A step runs once the clock has passed its time, so it sees every event that arrived just then.
@@ -60,6 +61,7 @@ class Decision:
             except BadEvent as error:
                 self._ledger.rejections.append((keys_of(event)[0], Rejection(event.origin, str(error))))
         self._run_steps(before=end)
+        self._ledger.changes += self._announcer.changes(scorer)
 
     def _publish(self, news: News, predicted: float) -> None:
         key, ledger = ITEM + news.id, self._ledger
@@ -70,9 +72,14 @@ class Decision:
             predicted = cold_start.predict(news, (item or news).published, self._typical)
         standing: _Standing | None = None
         if item is not None:
-            standing, shares = (item.score, item.state, item.topics), cold_start.shares(item)
+            standing, shares = (item.state, item.topics), cold_start.shares(item)
+            before = (item.topics, item.predicted)
             items.edit(item, news, predicted)
+            items.redate(item, news, self._end, self._rules)
             self._swap_shares(key, shares, cold_start.shares(item))
+            ledger.touched.add(key)
+            if before == (item.topics, item.predicted) and news.link in (None, *item.links):
+                return None
         elif by_link and by_link.closed:
             return self._delete(Deletion(news.arrival, news.id, news.link, news.origin))
         elif by_id and by_id.closed:
@@ -105,11 +112,11 @@ class Decision:
 
     def _claim(self, key: str, address: Address, item: Item) -> None:
         """Give an item the readings that came before it."""
-        for platform, held in addresses.entries(address):
+        for platform, held in sorted(addresses.entries(address), key=lambda entry: entry[1].observed):
             if held.arrival + self._rules.window < self._at:
                 continue
             try:
-                self._count(item, platform, held)
+                items.take_reading(item, platform, held, self._rules)
             except BadEvent:
                 continue
             if held.unclaimed:
@@ -126,12 +133,10 @@ class Decision:
             targets = self._hold(ID + reading.target, reading)
         for item_id in targets:
             key = ITEM + item_id
-            if (item := self._ledger.items.get(key)) and self._count(item, reading.platform, reading):
-                self._rescore(key, item, (item.score, item.state, item.topics))
-
-    def _count(self, item: Item, platform: str, reading: Reading | Held) -> bool:
-        horizon, grace = item.published + self._rules.horizon, self._rules.grace
-        return add_reading(item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, grace)
+            if (item := self._ledger.items.get(key)) and items.take_reading(
+                item, reading.platform, reading, self._rules
+            ):
+                self._rescore(key, item, (item.state, item.topics))
 
     def _hold(self, key: str, reading: Reading) -> list[str]:
         """Keep a reading for items that are yet to come. Returns the ids of those that are here."""
@@ -169,8 +174,11 @@ class Decision:
         if item.step == "leave":
             self._remove(key, item, "expired")
             return
-        self._rescore(key, item, (item.score, item.state, item.topics))
-        if item.step == "settle":
+        rung = items.age_at(item, item.due) if item.step == "forecast" else None
+        self._rescore(key, item, (item.state, item.topics), rung)
+        if item.step == "forecast":
+            items.plan_forecast(item, item.due + 1, self._rules)
+        elif item.step == "settle":
             items.plan_close(item, self._now, self._rules)
         else:
             self._close(key, item)
@@ -184,13 +192,14 @@ class Decision:
             self._ledger.stats.append((key, "partial", 1))
         else:
             text = (item.title, item.headline, item.topics, item.source, item.url)
-            self._ledger.examples.append(Example(item.id, *text, item.published, item.predicted, item.count))
+            outcome = (item.predicted, item.count, item.trail, item.held)
+            self._ledger.examples.append(Example(item.id, *text, item.published, *outcome))
 
     def _remove(self, key: str, item: Item, why: str) -> None:
         ledger = self._ledger
         del ledger.items[key]
         ledger.touched.add(key)
-        self._announce(item, None, why)
+        self._announcer.note_leaving(item, self._at, why)
         self._swap_shares(key, cold_start.shares(item), [])
         self._close_address(ID + item.id)
         for link in item.links:
@@ -217,23 +226,21 @@ class Decision:
         if address.items:
             self._ledger.addresses[key] = Address(address.items)
 
-    def _rescore(self, key: str, item: Item, standing: _Standing | None) -> None:
-        """`standing` is the item's score, state and topics as last announced."""
+    def _rescore(self, key: str, item: Item, standing: _Standing | None, rung: int | None = None) -> None:
+        """`standing` is the item's state and topics before this change."""
         self._ledger.touched.add(key)
-        items.rescore(item, self._now, self._rules, self._activity)
-        if standing != (item.score, item.state, item.topics):
-            self._announce(item, item.score, item.state)
+        items.restate(item, self._now, self._rules, self._activity)
+        if standing is None and item.state == "forecast":
+            self._announcer.note_prediction(item, self._at)
+        self._announcer.note(item, self._at, standing != (item.state, item.topics), rung)
+        if item.state == "forecast" and (standing is None or standing[0] != "forecast"):
+            items.plan_forecast(item, self._at, self._rules)
+            self._schedule(key, item.due)
         if self._typical is not None and item.tallies:
             early = cold_start.early_share(item, self._at, self._rules)
             if early != item.early:
                 shares, item.early = cold_start.shares(item), early
                 self._swap_shares(key, shares, cold_start.shares(item))
-
-    def _announce(self, item: Item, score: float | None, state: str) -> None:
-        # A version follows the time, so that it still rises after Redis is rebuilt from Kafka.
-        item.version = max(item.version + 1, self._at)
-        change = Change(to_datetime(self._at), item.id, item.topics, score, state, item.version)
-        self._ledger.changes.append(change)
 
     def _swap_shares(self, key: str, old: list[tuple[str, int]], new: list[tuple[str, int]]) -> None:
         for sign, shares in ((-1, old), (1, new)):

@@ -31,7 +31,7 @@ def write_effects(commit: Commit, ledger: Ledger, rules: Rules, stats: Counter[s
             commit.due[key] = due
         if isinstance(old, Item):
             states[old.state] -= 1
-            if isinstance(new, Item) and (old.score, old.topics) == (new.score, new.topics):
+            if isinstance(new, Item) and _rank(old) == _rank(new):
                 states[new.state] += 1
                 continue
             if old.score is not None:
@@ -52,6 +52,10 @@ def write_effects(commit: Commit, ledger: Ledger, rules: Rules, stats: Counter[s
     commit.stats = _sums(stats, ledger.stats)
     commit.typical = _sums(Counter(), ledger.typical)
     commit.examples = [_encode(example) for example in ledger.examples]
+
+
+def _rank(item: Item) -> tuple[float | None, list[str], int]:
+    return item.score, item.topics, item.published
 
 
 def _sums(counters: Counter[str], notes: Iterable[Note]) -> dict[str, int]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, repeat
 
-from newspop_models.model import Model
+from newspop_models.scorer import Scorer
 from newspop_stream.engine.decision import Decision
 from newspop_stream.engine.effects import write_effects
 from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
@@ -18,6 +18,7 @@ from newspop_stream.rules.item import leaves_at
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity, oldest_hour_kept
 from newspop_stream.stores.protocol import Commit, Move, Progress, Store
+from newspop_stream.times import SECOND
 
 _CONFLICTS_BEFORE_INSISTING = 1
 _NOT_YET = 2**53
@@ -38,10 +39,10 @@ class Batch:
 class Engine:
     """With `outbox`, changes and rejections are also stored for a relay to send."""
 
-    def __init__(self, store: Store, rules: Rules, model: Model | None = None, *, outbox: bool = False) -> None:
+    def __init__(self, store: Store, rules: Rules, scorer: Scorer | None = None, *, outbox: bool = False) -> None:
         self.store = store
         self.rules = rules
-        self.model = model
+        self.scorer = scorer or Scorer.unlearned(rules.horizon / SECOND)
         self._outbox = outbox
 
     async def apply(self, batch: Batch) -> Outcome:
@@ -112,15 +113,15 @@ class Engine:
         self, ledger: Ledger, events: Sequence[Event], activity: Activity, progress: Progress, clock: int
     ) -> None:
         news = [event for event in events if isinstance(event, News)]
-        typical, predictions = None, []
-        if self.model is None:
+        scorer, typical, predictions = self.scorer, None, []
+        if scorer.model is None:
             names = list({name: None for event in news for name in cold_start.counter_names(event)})
             typical, predictions = await self.store.typical(names), list(repeat(0.0, len(news)))
         elif news:
             published = _publication_times(news, ledger, self.rules.window)
-            predictions = self.model.predict(stories_of(news, published)).tolist()
+            predictions = scorer.model.predict(stories_of(news, published)).tolist()
         decision = Decision(ledger, self.rules, activity, progress.waiting, typical)
-        decision.play(events, predictions, progress.clock, clock)
+        decision.play(events, predictions, scorer, progress.clock, clock)
 
 
 def _publication_times(news: Sequence[News], ledger: Ledger, window: int) -> list[int]:

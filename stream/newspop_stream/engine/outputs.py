@@ -7,7 +7,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from newspop_models.ladder import Trail
 from newspop_stream.events import Rejection
+from newspop_stream.rules.item import HeldEstimate
 
 # With its headers, a rejected message must fit the broker's default limit of about 1 MB.
 MAX_REJECTED_BYTES = 900_000
@@ -22,6 +24,9 @@ class Change(Struct, gc=False):
     score: float | None
     state: str
     version: int
+    low: float | None
+    high: float | None
+    p_hit: float | None
 
 
 class Example(Struct, gc=False):
@@ -36,6 +41,8 @@ class Example(Struct, gc=False):
     published: int
     predicted: float
     count: float
+    trail: Trail
+    held: list[HeldEstimate]
 
 
 class Outcome(NamedTuple):

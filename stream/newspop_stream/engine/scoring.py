@@ -1,36 +1,19 @@
-"""Hand items to a model."""
+"""Hand items to the models."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from newspop_models.model import Model
+from newspop_models.lessons import AGES, Lessons
+from newspop_models.snapshots import Snapshots
 from newspop_models.stories import Stories
 from newspop_stream.engine.outputs import Example
-from newspop_stream.errors import NewspopError
 from newspop_stream.events import News
-from newspop_stream.rules.settings import Rules
-from newspop_stream.times import SECOND, format_duration
+from newspop_stream.rules.item import Item
+from newspop_stream.times import SECOND
 
 
-def open_model(data: bytes, name: str, rules: Rules | None) -> Model:
-    """Load a model file, and check that it predicts for the rules' horizon. `name` is for messages."""
-    # scikit-learn and numba take a second to import, which a run with no model is spared.
-    from newspop_models.model_file import BadModelFile, load_model
-
-    try:
-        model, horizon_seconds = load_model(data)
-    except BadModelFile as error:
-        raise NewspopError(f"{name} {error}") from None
-    if rules and (horizon := round(horizon_seconds * SECOND)) != rules.horizon:
-        raise NewspopError(
-            f"{name} predicts the count at {format_duration(horizon)}, "
-            f"but the horizon is {format_duration(rules.horizon)}"
-        )
-    return model
-
-
-def stories_of(items: Sequence[News] | Sequence[Example], published: Sequence[int] | None = None) -> Stories:
+def stories_of(items: Sequence[News | Item | Example], published: Sequence[int] | None = None) -> Stories:
     """`published` stands in for the items' own times."""
     return Stories(
         title=[item.title for item in items],
@@ -40,3 +23,18 @@ def stories_of(items: Sequence[News] | Sequence[Example], published: Sequence[in
         topics=[item.topics for item in items],
         published=np.array(published or [item.published for item in items], dtype=float) / SECOND,
     )
+
+
+def lessons_of(examples: Sequence[Example]) -> Lessons:
+    stories = stories_of(examples)
+    predicted, counts = np.array([(e.predicted, e.count) for e in examples], dtype=float).reshape(-1, 2).T.copy()
+    trails = Snapshots.of(
+        [example.trail for example in examples], np.zeros(len(examples)), predicted, stories.published
+    )
+    held = np.full((len(examples), len(AGES), 4), np.nan)
+    kept = np.array([(row, *entry) for row, e in enumerate(examples) for entry in e.held]).reshape(-1, 6)
+    held[kept[:, 0].astype(int), np.searchsorted(AGES, kept[:, 1])] = kept[:, 2:]
+    # An item that was not forecast at a rung still held what it had before.
+    for age in range(1, len(AGES)):
+        held[:, age] = np.where(np.isnan(held[:, age]), held[:, age - 1], held[:, age])
+    return Lessons(stories, counts, trails, held)

@@ -29,6 +29,7 @@ def batch_of(runs: Sequence[Run], decode: Decode, partitions: Collection[str]) -
                 events.append(decode(record.key, record.value, arrival, record))
             except BadEvent as error:
                 rejections.append(Rejection(record, str(error)))
-        moves.append(Move(partition_name(run.cursor.partition), run.start, run.end, time))
+        last_record = (run.records[-1].offset, run.records[-1].timestamp) if run.records else None
+        moves.append(Move(partition_name(run.cursor.partition), run.start, run.end, time, last_record))
     events.sort(key=attrgetter("arrival"))
     return Batch(events, moves, partitions, rejections)

@@ -1,37 +1,53 @@
 """Send events to the input topics."""
 
-from collections.abc import Iterable
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from newspop_stream.events import Deletion, Event, News, Reading
+from newspop_stream.errors import NewspopError
+from newspop_stream.events import MAX_EVENT_BYTES, Deletion, Event, News, Origin, Reading
 from newspop_stream.kafka.sender import Record, open_producer, send
 from newspop_stream.kafka.topics import Topics, create_missing
 from newspop_stream.times import to_datetime
 
 _EVENTS_AT_ONCE = 5000
+_PATIENCE_SECONDS = 30
 
 
-async def publish(events: Iterable[Event], servers: str, prefix: str, shift: int = 0) -> None:
-    """`shift` is added to every time.
+async def publish(
+    events: Iterable[Event], servers: str, prefix: str, shift: int, refuse: Callable[[Origin, str], None]
+) -> Counter[str]:
+    """`shift` is added to every time. Returns how many were sent, of `news` and of `feedback`.
 
     Record times are the present, never the events' own arrivals: Kafka deletes old records within
     minutes. So each message spells out the times that would otherwise follow from its arrival.
     """
-    topics = Topics.under(prefix)
+    topics, sent = Topics.under(prefix), Counter[str]()
     await create_missing(servers, [topics.news, topics.feedback])
     remaining = iter(events)
     async with open_producer(servers) as producer:
         while batch := list(islice(remaining, _EVENTS_AT_ONCE)):
-            await send(producer, topics.news, (_record(e, shift) for e in batch if not isinstance(e, Reading)))
-            await send(producer, topics.feedback, (_record(e, shift) for e in batch if isinstance(e, Reading)))
-
-
-def _record(event: Event, shift: int) -> Record:
-    key = event.target if isinstance(event, Reading) else event.id
-    return key.encode(), msgspec.json.encode(message_of(event, shift)), []
+            records: dict[str, list[Record]] = {"news": [], "feedback": []}
+            for event in batch:
+                kind, key = ("feedback", event.target) if isinstance(event, Reading) else ("news", event.id)
+                if len(value := msgspec.json.encode(message_of(event, shift))) > MAX_EVENT_BYTES:
+                    refuse(event.origin, "as a message, the event is over 1 MB")
+                else:
+                    records[kind].append((key.encode(), value, []))
+            for kind, share in records.items():
+                try:
+                    await asyncio.wait_for(send(producer, getattr(topics, kind), share), _PATIENCE_SECONDS)
+                except TimeoutError:
+                    raise NewspopError(
+                        f"Kafka at {servers} stopped answering: {sent.total():,} events were sent, "
+                        f"and up to {len(share):,} more may have been"
+                    ) from None
+                sent[kind] += len(share)
+    return sent
 
 
 def message_of(event: Event, shift: int = 0) -> dict[str, Any]:
@@ -44,7 +60,7 @@ def message_of(event: Event, shift: int = 0) -> dict[str, Any]:
             fields = {name: getattr(event, name) for name in ("id", "title", "headline", "source", "url")}
             fields["topic"] = event.topics
             fields["published_at"] = to_datetime(event.published + shift)
-            fields["updated_at"] = event.updated and to_datetime(event.updated + shift)
+            fields["updated_at"] = None if event.updated is None else to_datetime(event.updated + shift)
         case Reading():
             fields = {"url" if event.by_link else "id": event.target, "platform": event.platform}
             fields["count" if event.is_total else "delta"] = event.value

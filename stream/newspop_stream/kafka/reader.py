@@ -15,13 +15,17 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from newspop_stream.kafka.topics import Topics
 from newspop_stream.rules.clock import least_time
-from newspop_stream.times import wall_time
+from newspop_stream.stores.redis import Bookmark
+from newspop_stream.times import MINUTE, SECOND, wall_time
 
 logger = logging.getLogger(__name__)
 
 MAX_RECORDS = 2000
 _WAIT_MS = 100
 _IDLE_REPORT_MS = 250
+_FEEDBACK_LEAD = MINUTE
+_SILENCE_BEFORE_WARNING = 15 * SECOND
+_BOOKMARK_CHECK_MS = 5000
 
 OnThread = Callable[..., Awaitable[Any]]
 """Awaits `function(consumer, *arguments)` on the thread that owns the aiokafka consumer."""
@@ -38,6 +42,8 @@ class Cursor:
     partition: TopicPartition
     fetched: int | None
     """Where the last run ended."""
+    position: int = 0
+    """The same, once there has been a run."""
     applied: int | None = None
     void: bool = False
     reported: int = 0
@@ -55,17 +61,17 @@ class Run(NamedTuple):
 
 
 class Reader:
-    """Feedback is not read further than `lead` ahead of the news, or a backlog of it would have to wait."""
+    """Feedback is read behind the news. In a backlog it would otherwise pile up, waiting for its items."""
 
-    def __init__(self, topics: Topics, lead: int, stored_offsets: Callable[[], Awaitable[Mapping[str, int]]]):
+    def __init__(self, topics: Topics, bookmarks: Callable[[], Awaitable[Mapping[str, Bookmark]]]):
         self.cursors: dict[TopicPartition, Cursor] = {}
         self.partitions: dict[str, list[str]] = {topics.news: [], topics.feedback: []}
         """All partitions by topic, whichever worker reads them."""
         self.times: Mapping[str, int] = {}
         """The partitions' times, as last seen in the store."""
         self._topics = topics
-        self._lead = lead
-        self._stored_offsets = stored_offsets
+        self._bookmarks = bookmarks
+        self._warned_at = wall_time()
 
     def restart(self) -> None:
         for cursor in self.cursors.values():
@@ -75,9 +81,10 @@ class Reader:
     async def read(self, on_thread: OnThread, assigned: Collection[TopicPartition]) -> list[Run]:
         cursors = self.cursors
         if unplaced := [p for p in assigned if p not in cursors or cursors[p].void]:
-            stored = await self._stored_offsets()
-            placed = {p: Cursor(p, stored.get(partition_name(p))) for p in unplaced}
-            await on_thread(_seek, placed.values())
+            stored = await self._bookmarks()
+            bookmarks = {partition: stored.get(partition_name(partition)) for partition in unplaced}
+            await on_thread(_seek, bookmarks)
+            placed = {p: Cursor(p, bookmark.offset if bookmark else None) for p, bookmark in bookmarks.items()}
             cursors.update(placed)
         runs: list[Run] = await on_thread(self._fetch, [cursors[partition] for partition in assigned])
         return runs if cursors is self.cursors else []
@@ -92,6 +99,7 @@ class Reader:
         for topic in self.partitions:
             numbers = consumer.partitions_for_topic(topic) or ()
             self.partitions[topic] = [partition_name(TopicPartition(topic, number)) for number in numbers]
+        self._warn_if_cut_off(consumer, wanted)
         runs = [await self._run(consumer, cursor, fetched.get(cursor.partition, [])) for cursor in cursors]
         return [run for run in runs if run]
 
@@ -106,26 +114,49 @@ class Reader:
             return None
         # The position, unlike the last record's offset, is also past transaction markers and aborted records.
         end = cursor.early[0].offset if cursor.early else await consumer.position(partition)
+        if (records[0].offset if records else end) < cursor.position:
+            # aiokafka starts over when the partition has become shorter than our place in it.
+            cursor.void = True
+            return None
         highwater = consumer.highwater(partition)
         at_end = highwater is not None and end >= highwater
-        cursor.fetched, cursor.reported = end, now
+        cursor.fetched, cursor.position, cursor.reported = end, end, now
         return Run(cursor, start, end, records, consumer.last_poll_timestamp(partition) if at_end else 0)
 
+    def _warn_if_cut_off(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
+        heard = max([self._warned_at, *(consumer.last_poll_timestamp(partition) or 0 for partition in partitions)])
+        if partitions and (now := wall_time()) - heard > _SILENCE_BEFORE_WARNING:
+            logger.warning("Kafka is not answering, so the clock stands still; retrying")
+            self._warned_at = now
+
     def _releasable(self, feedback: list[ConsumerRecord]) -> int:
-        limit = least_time(self.times, self.partitions[self._topics.news]) + self._lead
+        limit = least_time(self.times, self.partitions[self._topics.news]) + _FEEDBACK_LEAD
         if limit >= wall_time():
             return len(feedback)
         return next((i for i, record in enumerate(feedback) if record.timestamp > limit), len(feedback))
 
 
-async def _seek(consumer: AIOKafkaConsumer, cursors: Collection[Cursor]) -> None:
-    partitions = [cursor.partition for cursor in cursors]
-    firsts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
-    for cursor in cursors:
-        name, stored, first = partition_name(cursor.partition), cursor.fetched, firsts[cursor.partition]
-        if stored is not None and stored < first:
-            logger.error("%s: Kafka deleted offsets %d to %d before they were read", name, stored, first - 1)
-        elif stored is not None and stored > ends[cursor.partition]:
-            logger.error("%s ends before offset %d, so it was recreated: reading it from its start", name, stored)
-            stored = None
-        consumer.seek(cursor.partition, max(first, stored or 0))
+async def _seek(consumer: AIOKafkaConsumer, bookmarks: Mapping[TopicPartition, Bookmark | None]) -> None:
+    firsts, ends = await consumer.beginning_offsets(list(bookmarks)), await consumer.end_offsets(list(bookmarks))
+    for partition, bookmark in bookmarks.items():
+        name, first, offset = partition_name(partition), firsts[partition], bookmark.offset if bookmark else 0
+        if bookmark and offset < first:
+            logger.error("%s: Kafka deleted offsets %d to %d before they were read", name, offset, first - 1)
+        elif bookmark and (
+            offset > ends[partition] or await _holds_another_record(consumer, partition, bookmark, first)
+        ):
+            logger.error("%s is not the partition that was read up to offset %d: reading it afresh", name, offset)
+            offset = 0
+        consumer.seek(partition, max(first, offset))
+
+
+async def _holds_another_record(
+    consumer: AIOKafkaConsumer, partition: TopicPartition, bookmark: Bookmark, first: int
+) -> bool:
+    """A recreated topic gives itself away by another record at the offset of the last one that we applied."""
+    if bookmark.last_record is None or bookmark.last_record[0] < first:
+        return False
+    offset, timestamp = bookmark.last_record
+    consumer.seek(partition, offset)
+    found = await consumer.getmany(partition, timeout_ms=_BOOKMARK_CHECK_MS, max_records=1)
+    return any(record.offset == offset and record.timestamp != timestamp for record in found.get(partition, ()))

@@ -3,6 +3,7 @@
 from itertools import repeat
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.errors import MessageSizeTooLargeError
 
 from newspop_stream.engine.outputs import Rejected, decode_outbox
 from newspop_stream.kafka.sender import Record, send
@@ -22,10 +23,25 @@ async def relay(store: RedisStore, producer: AIOKafkaProducer, topics: Topics, w
         rejected += map(_rejected_record, outbox.rejected)
     for topic, records in ((topics.scores, changes), (topics.rejected, rejected)):
         if records:
-            await send(producer, topic, records)
+            await _send_what_fits(producer, topic, records)
     if entries:
         await store.mark_sent(list(entries))
     return len(entries)
+
+
+async def _send_what_fits(producer: AIOKafkaProducer, topic: str, records: list[Record]) -> None:
+    """A topic's own size limit may be low: halve the batch, and at last a rejected message, until it goes."""
+    try:
+        await send(producer, topic, records)
+    except MessageSizeTooLargeError:
+        key, value, headers = records[0]
+        if len(records) > 1:
+            await _send_what_fits(producer, topic, records[: len(records) // 2])
+            await _send_what_fits(producer, topic, records[len(records) // 2 :])
+        elif headers and value:
+            await _send_what_fits(producer, topic, [(key, value[: len(value) // 2], headers)])
+        else:
+            raise
 
 
 def _rejected_record(rejected: Rejected) -> Record:

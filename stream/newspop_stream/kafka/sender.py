@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from zlib import crc32
 
 from aiokafka import AIOKafkaProducer
@@ -11,6 +11,7 @@ from aiokafka import AIOKafkaProducer
 from newspop_stream.kafka.topics import REQUEST_TIMEOUT_MS, reaching
 from newspop_stream.times import wall_time
 
+_STOP_SECONDS = 2
 _BATCH_BYTES = 512_000
 
 Record = tuple[bytes | None, bytes | None, list[tuple[str, bytes]]]
@@ -18,11 +19,12 @@ Record = tuple[bytes | None, bytes | None, list[tuple[str, bytes]]]
 
 
 @asynccontextmanager
-async def open_producer(servers: str) -> AsyncIterator[AIOKafkaProducer]:
-    # Idempotence keeps a retried increment from counting twice.
+async def open_producer(servers: str, *, idempotent: bool = True) -> AsyncIterator[AIOKafkaProducer]:
+    """Idempotence keeps a retried increment from counting twice, but cannot go on after a refused batch."""
     producer = AIOKafkaProducer(
         bootstrap_servers=servers,
-        enable_idempotence=True,
+        acks="all",
+        enable_idempotence=idempotent,
         max_batch_size=_BATCH_BYTES,
         request_timeout_ms=REQUEST_TIMEOUT_MS,
     )
@@ -31,7 +33,8 @@ async def open_producer(servers: str) -> AsyncIterator[AIOKafkaProducer]:
             await producer.start()
             yield producer
     finally:
-        await producer.stop()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(producer.stop(), _STOP_SECONDS)
 
 
 async def send(producer: AIOKafkaProducer, topic: str, records: Iterable[Record]) -> None:
@@ -54,4 +57,6 @@ async def send(producer: AIOKafkaProducer, topic: str, records: Iterable[Record]
                 batch = producer.create_batch()
                 batch.append(timestamp=now, key=key, value=value, headers=headers)
         deliveries.append(await producer.send_batch(batch, topic, partition=partition))
-    await asyncio.gather(*deliveries)
+    for outcome in await asyncio.gather(*deliveries, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome

@@ -51,7 +51,7 @@ async def create_missing(servers: str, names: Sequence[str]) -> None:
                 await _create(admin, sorted(set(names) - set(await admin.list_topics())))
         finally:
             await admin.close()
-    except ValueError:
+    except (ValueError, OverflowError):
         raise NewspopError(f"the Kafka address must look like HOST:PORT, not {servers!r}") from None
 
 

@@ -2,52 +2,52 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterable, Coroutine, Mapping
 from contextlib import suppress
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from newspop_stream.engine.engine import Batch, Engine
-from newspop_stream.engine.scoring import open_model
 from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
 from newspop_stream.kafka.batches import Decode, batch_of
 from newspop_stream.kafka.faust_internals import BatchingApp, RunSchema
+from newspop_stream.kafka.model_keeper import ModelKeeper
 from newspop_stream.kafka.reader import Reader, Run
 from newspop_stream.kafka.relay import relay
+from newspop_stream.kafka.retry import retried
 from newspop_stream.kafka.sender import open_producer
 from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.learning.process import Job
 from newspop_stream.rules.settings import Rules
 from newspop_stream.schema import decode_feedback, decode_news
-from newspop_stream.stores.redis import RedisStore
+from newspop_stream.stores.redis import Bookmark, RedisStore
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 _MAX_DUE = 1000
 _TICK_SECONDS = 0.2
 _RELAY_WAIT_MS = 500
 _GROUP_COMMIT_SECONDS = 1
-_LONGEST_RETRY_PAUSE_SECONDS = 2
 _DRAIN_SECONDS = 5
 
 
 class Worker:
     """`seed` is a model file's content, for a store that has no model."""
 
-    def __init__(self, servers: str, store: RedisStore, prefix: str, rules: Rules, seed: bytes | None) -> None:
+    def __init__(self, servers: str, store: RedisStore, job: Job, rules: Rules, seed: bytes | None) -> None:
         self._servers = servers
         self._store = store
-        self._seed = seed
-        self._topics = Topics.under(prefix)
+        self._topics = Topics.under(job.prefix)
         self._engine = Engine(store, rules, outbox=True)
-        self._reader = Reader(self._topics, rules.horizon // 2, lambda: _retried(self._stored_offsets))
+        self._models = ModelKeeper(self._engine, job, seed)
+        self._reader = Reader(self._topics, lambda: retried(self._bookmarks))
         # The agents and the timer would only conflict with each other, so they take turns.
         self._turn = asyncio.Lock()
-        self._failure: asyncio.Future[Any] = asyncio.Future()
-        self._app = self._build_app(prefix)
+        self._failure: asyncio.Future[None] = asyncio.Future()
+        self._app = self._build_app(job.prefix)
 
     def _build_app(self, group: str) -> BatchingApp:
         app = BatchingApp(
@@ -77,22 +77,31 @@ class Worker:
 
         return app
 
-    async def run(self, stop: asyncio.Event) -> None:
-        """Work until `stop` is set. Any error but an outage ends the worker; the offsets say where it was."""
-        await self._stored_offsets()
+    async def run(self) -> None:
+        """Work until cancelled, then drain. Any error but an outage ends the worker."""
+        await self._bookmarks()
         await create_missing(self._servers, self._topics)
-        async with open_producer(self._servers) as producer:
-            chores = (self._run_app(), self._keep_time(), self._relay(producer), self._report_offsets())
+        async with open_producer(self._servers, idempotent=False) as producer:
+            chores: tuple[Coroutine[Any, Any, None], ...] = (
+                self._run_app(),
+                self._keep_time(),
+                self._relay(producer),
+                self._report_offsets(),
+            )
+            chores += (self._models.follow(), self._models.keep_learning(self._leads))
             tasks = [asyncio.create_task(self._or_fail(chore)) for chore in chores]
-            stopped: asyncio.Future[Any] = asyncio.create_task(stop.wait())
             logger.info("reading %s and %s", self._topics.news, self._topics.feedback)
-            await asyncio.wait([stopped, self._failure], return_when=asyncio.FIRST_COMPLETED)
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([self._failure])
             with suppress(TimeoutError, StoreUnavailable, KafkaError):
                 async with asyncio.timeout(_DRAIN_SECONDS):
                     await self._drain(producer, tasks[1:])
+            logger.info("stopping")
+            # Faust's own stop waits on Kafka without end, and fills the log when it is cut short.
+            logging.disable()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._app.stop(), _DRAIN_SECONDS)
-            for task in (*tasks, stopped):
+            for task in tasks:
                 task.cancel()
         if self._failure.done():
             self._failure.result()
@@ -123,21 +132,13 @@ class Worker:
 
     async def _apply(self, batch: Batch) -> int:
         async with self._turn:
-            return (await _retried(lambda: self._engine.apply(batch))).due
+            return (await retried(lambda: self._engine.apply(batch))).due
 
-    async def _stored_offsets(self) -> Mapping[str, int]:
+    async def _bookmarks(self) -> Mapping[str, Bookmark]:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
         await self._store.claim("workers", self._engine.rules)
-        await self._adopt_model()
-        return (await self._store.progress()).offsets
-
-    async def _adopt_model(self) -> None:
-        stored = await self._store.seed_model(self._seed)
-        if stored is not None and (self._engine.model is None or stored != self._seed):
-            if self._seed not in (None, stored):
-                logger.warning("Redis already holds another model, which is the one in use")
-            self._engine.model = open_model(stored, "the model in Redis", self._engine.rules)
-            self._seed = stored
+        await self._models.adopt()
+        return await self._store.bookmarks()
 
     def _leads(self) -> bool:
         """Whoever reads the first news partition does the shared chores. Two at once would be harmless."""
@@ -145,16 +146,14 @@ class Worker:
 
     async def _keep_time(self) -> None:
         while True:
-            self._reader.times = (await _retried(self._store.progress)).times
-            if self._engine.model is None and await _retried(self._store.has_model):
-                await _retried(self._adopt_model)
+            self._reader.times = (await retried(self._store.progress)).times
             if not self._leads() or await self._apply(Batch(max_due=_MAX_DUE)) < _MAX_DUE:
                 await asyncio.sleep(_TICK_SECONDS)
 
     async def _relay(self, producer: AIOKafkaProducer) -> None:
         while True:
             if self._leads():
-                await _retried(lambda: relay(self._store, producer, self._topics, _RELAY_WAIT_MS))
+                await retried(lambda: relay(self._store, producer, self._topics, _RELAY_WAIT_MS))
             else:
                 await asyncio.sleep(_TICK_SECONDS)
 
@@ -175,15 +174,3 @@ class Worker:
         except Exception as error:
             if not self._failure.done():
                 self._failure.set_exception(error)
-
-
-async def _retried(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Keep trying through an outage, however long it is."""
-    pause = 0.05
-    while True:
-        try:
-            return await attempt()
-        except (StoreUnavailable, KafkaError) as error:
-            logger.warning("%s; retrying", error)
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_RETRY_PAUSE_SECONDS)

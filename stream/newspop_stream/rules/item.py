@@ -6,15 +6,20 @@ from typing import Literal
 
 from msgspec import Struct
 
+from newspop_models.ladder import RUNGS, Trail, extend_trail
 from newspop_stream.errors import BadEvent
-from newspop_stream.events import MAX_TOPICS, News
-from newspop_stream.rules.counts import Tally, total_count
+from newspop_stream.events import MAX_TOPICS, News, Reading
+from newspop_stream.rules.address import Held
+from newspop_stream.rules.counts import Tally, add_reading, total_count
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity
-from newspop_stream.times import to_datetime
+from newspop_stream.times import SECOND, to_datetime
 
 State = Literal["predicted", "forecast", "observed", "unobserved"]
-Step = Literal["settle", "close", "leave"]
+Step = Literal["forecast", "settle", "close", "leave"]
+
+HeldEstimate = tuple[int, float, float, float, float]
+"""An age in seconds (0 or a rung), and the score, low, high and chance of a hit then: what accuracy is judged on."""
 
 KEPT_HEADLINE_CHARS = 1000
 MAX_LINKS = 20
@@ -32,12 +37,16 @@ class Item(Struct, omit_defaults=True, gc=False):
     published_at: datetime
     state: State
     score: float | None
+    low: float | None
+    high: float | None
+    p_hit: float | None
     predicted: float
     count: float | int | None
     partial: bool
     version: int
 
     published: int
+    arrived: int
     edited: int
     """When the event that gave the text arrived."""
     due: int
@@ -49,6 +58,8 @@ class Item(Struct, omit_defaults=True, gc=False):
     tallies: dict[str, Tally] = {}
     early: int | None = None
     """Its share in the cold start's typical counts."""
+    trail: Trail = []
+    held: list[HeldEstimate] = []
 
 
 def publish(news: News, predicted: float, rules: Rules) -> Item:
@@ -62,11 +73,15 @@ def publish(news: News, predicted: float, rules: Rules) -> Item:
         to_datetime(news.published),
         "predicted",
         None,
+        None,
+        None,
+        None,
         predicted,
         None,
         False,
         0,
         news.published,
+        news.arrival,
         news.arrival,
         news.published + rules.horizon,
         [],
@@ -95,27 +110,63 @@ def edit(item: Item, news: News, predicted: float) -> None:
             item.predicted = predicted
 
 
+def redate(item: Item, news: News, clock: int, rules: Rules) -> None:
+    """The first event to arrive fixes the time, even if its partition is read after a later event's.
+
+    Feedback is read behind the news, so there is none yet that a new horizon would spoil.
+    """
+    if news.arrival < item.arrived and not item.tallies and not is_settled(item):
+        item.arrived, item.published, item.published_at = news.arrival, news.published, to_datetime(news.published)
+        item.due = max(news.published + rules.horizon, clock)
+
+
 def is_settled(item: Item) -> bool:
     return item.state in ("observed", "unobserved")
 
 
-def rescore(item: Item, now: int, rules: Rules, activity: Activity) -> None:
-    """Bring the item's state, count and score up to date."""
-    count = total_count(item.tallies, rules.weights) if item.tallies else None
+def take_reading(item: Item, platform: str, reading: Reading | Held, rules: Rules) -> bool:
+    """Says whether rule 1 accepts it."""
+    horizon = item.published + rules.horizon
+    if not add_reading(item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, rules.grace):
+        return False
+    if not is_settled(item):
+        item.count = total_count(item.tallies, rules.weights)
+        if item.count is not None and reading.observed < horizon:
+            extend_trail(item.trail, age_at(item, reading.observed), item.count, reading.position)
+    return True
+
+
+def age_at(item: Item, time: int) -> int:
+    """In whole seconds, rounded up."""
+    return max(0, -((item.published - time) // SECOND))
+
+
+def hold_estimate(item: Item, age: int, score: float, low: float, high: float, p_hit: float) -> None:
+    if item.held and item.held[-1][0] == age:
+        item.held.pop()
+    item.held.append((age, round(score, 4), low, high, p_hit))
+
+
+def restate(item: Item, now: int, rules: Rules, activity: Activity) -> None:
+    """Bring the item's state up to date, and from the horizon on its count."""
     if now < item.published + rules.horizon and not is_settled(item):
-        item.count = count
-        if count is None or not rules.forecast:
-            item.state, item.score = "predicted", item.predicted
-        else:
-            item.state, item.score = "forecast", max(item.predicted, count)
+        item.state = "forecast" if item.trail and rules.forecast else "predicted"
         return
+    count = total_count(item.tallies, rules.weights)
     if count is None and (
         item.state == "observed" or rules.missing_is_zero or activity.silence_means_zero(item.published, now)
     ):
         count = 0
     item.state = "unobserved" if count is None else "observed"
-    item.count = item.score = count
+    item.count = count
     item.partial = count is not None and activity.cut_short(item.tallies, item.published, now)
+
+
+def plan_forecast(item: Item, earliest: int, rules: Rules) -> None:
+    """Wake at the first rung from this time on, or else at the horizon."""
+    rungs = (item.published + rung * SECOND for rung in RUNGS if rung * SECOND < rules.horizon)
+    due = next((time for time in rungs if time >= earliest), None)
+    item.step, item.due = ("settle", item.published + rules.horizon) if due is None else ("forecast", due)
 
 
 def plan_close(item: Item, now: int, rules: Rules) -> None:

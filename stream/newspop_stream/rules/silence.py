@@ -46,9 +46,6 @@ class Activity:
             self._hours[platform, is_total].add(hour)
 
     def hear(self, platform: str, is_total: bool, observed: int) -> None:
-        if observed < self.since:
-            self.since = observed
-            self._records.clear()
         hours = self._hours.get((platform, is_total))
         if hours is None:
             if len(self._hours) >= 2 * MAX_PLATFORMS:
@@ -61,8 +58,8 @@ class Activity:
 
     def silence_means_zero(self, published: int, now: int) -> bool:
         """Whether some platform of increments was live from publication to the horizon."""
-        return self._listened_from(published) and any(
-            record.hours and not self._outages_of_item(record, published)
+        return any(
+            record.hours and self._listened_from(record, published) and not self._outages_of_item(record, published)
             for _, record in self._records_of_increments(now)
         )
 
@@ -72,7 +69,7 @@ class Activity:
             if not self._rules.weights.get(platform, 1.0):
                 continue
             if tally.total is None:
-                if not self._listened_from(published):
+                if not self._listened_from(self._record(platform, False, now), published):
                     return True
             elif self._total_cut_short(platform, tally, published, now):
                 return True
@@ -94,8 +91,9 @@ class Activity:
         overdue = tally.observed + max(HOUR, 2 * pace)
         return any(tally.observed < start <= overdue for start, _ in self._outages_of_item(record, published))
 
-    def _listened_from(self, published: int) -> bool:
-        return self.since <= published + CLOCK_SKEW
+    def _listened_from(self, record: _Record, published: int) -> bool:
+        """We were reading by then, or the platform has since sent increments from an earlier hour."""
+        return self.since <= published + CLOCK_SKEW or any(hour < published // HOUR for hour in record.hours[:1])
 
     def _outages_of_item(self, record: _Record, published: int) -> list[tuple[int, int]]:
         horizon = published + self._rules.horizon
@@ -111,8 +109,9 @@ class Activity:
     def _record(self, platform: str, is_total: bool, now: int) -> _Record:
         last = now // HOUR
         if (record := self._records.get((platform, is_total, last))) is None:
-            first = max(self.since // HOUR, oldest_hour_kept(last * HOUR, self._rules) + 1)
-            hours = sorted(hour for hour in self._hours.get((platform, is_total), ()) if first <= hour <= last)
+            oldest = oldest_hour_kept(last * HOUR, self._rules) + 1
+            hours = sorted(hour for hour in self._hours.get((platform, is_total), ()) if oldest <= hour <= last)
+            first = min([max(self.since // HOUR, oldest), *hours[:1]])
             record = self._records[platform, is_total, last] = _Record(hours, _outages(hours, first, last))
         return record
 

@@ -3,10 +3,11 @@
 import heapq
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from itertools import islice
 
 from newspop_stream.errors import Fenced
 from newspop_stream.rules.silence import Heard
-from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, Progress, item_key
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, Progress, RegistryUpdate, item_key
 from newspop_stream.times import format_time
 
 
@@ -23,6 +24,9 @@ class MemoryStore:
         self._stats: Counter[str] = Counter()
         self._typical: Counter[str] = Counter()
         self._examples: deque[bytes] = deque(maxlen=MAX_QUEUED_EXAMPLES)
+        self._registry: bytes | None = None
+        self._files: dict[int, bytes] = {}
+        self._gauges: dict[str, str] = {}
 
     async def progress(self) -> Progress:
         offsets, times = dict(self._offsets), dict(self._times)
@@ -88,10 +92,24 @@ class MemoryStore:
 
     async def stats(self) -> dict[str, str]:
         clock = {"clock": format_time(self._clock)} if self._clock else {}
-        return {name: str(value) for name, value in self._stats.items()} | clock
+        return {name: str(value) for name, value in self._stats.items()} | self._gauges | clock
 
-    async def examples(self) -> list[bytes]:
-        return list(self._examples)
+    async def examples(self, limit: int) -> tuple[int, list[bytes]]:
+        return self._stats["examples"], list(islice(reversed(self._examples), limit))[::-1]
+
+    async def registry(self) -> bytes | None:
+        return self._registry
+
+    async def model_file(self, version: int) -> bytes | None:
+        return self._files.get(version)
+
+    async def update_registry(self, update: RegistryUpdate) -> bool:
+        if self._registry != update.expected:
+            return False
+        self._registry = update.registry
+        self._files = {version: file for version, file in {**self._files, **update.files}.items() if file}
+        self._gauges.update(update.stats)
+        return True
 
 
 class _DueIndex:

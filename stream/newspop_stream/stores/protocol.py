@@ -16,6 +16,8 @@ class Move(NamedTuple):
     start: int | None
     end: int
     time: int
+    last_record: tuple[int, int] | None = None
+    """Its offset and time, by which to know the partition again."""
 
 
 class Progress(NamedTuple):
@@ -52,6 +54,14 @@ class Commit:
     outbox: bytes | None = None
 
 
+class RegistryUpdate(NamedTuple):
+    expected: bytes | None
+    registry: bytes
+    files: Mapping[int, bytes | None]
+    """By version; None deletes."""
+    stats: Mapping[str, str]
+
+
 class Store(Protocol):
     """Any method may raise `StoreUnavailable`."""
 
@@ -78,11 +88,18 @@ class Store(Protocol):
 
     async def stats(self) -> dict[str, str]: ...
 
-    async def examples(self) -> list[bytes]:
-        """The queue of settled examples, oldest first."""
+    async def examples(self, limit: int) -> tuple[int, list[bytes]]:
+        """How many items have ever been queued for learning, and the latest of them, oldest first."""
+
+    async def registry(self) -> bytes | None: ...
+
+    async def model_file(self, version: int) -> bytes | None: ...
+
+    async def update_registry(self, update: RegistryUpdate) -> bool:
+        """Write all of it, or nothing if the registry is not as expected."""
 
 
-MAX_QUEUED_EXAMPLES = 100_000
+MAX_QUEUED_EXAMPLES = 50_000
 
 
 def item_key(item_id: str) -> str:

@@ -5,17 +5,17 @@ import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
-from redis import RedisError
+from redis import RedisError, WatchError
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.protocol import Commit, Progress, item_key
+from newspop_stream.stores.protocol import Commit, Progress, RegistryUpdate, item_key
 from newspop_stream.stores.redis_plan import encode_plan
 
 FORMAT_VERSION = 1
@@ -26,9 +26,14 @@ _REPLY_SECONDS = 30
 _WAIT_FOR_TURN_SECONDS = 0.002
 _SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
 _OUR_KEYS = re.compile(
-    rb"(?:item|id|url|top|hot):.*|meta|offsets|times|turn|stats|typical|topics|outbox|due|heard|examples|model",
+    rb"(?:item|id|url|top|hot):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|due|heard|examples|models",
     re.DOTALL,
 )
+
+
+class Bookmark(NamedTuple):
+    offset: int
+    last_record: tuple[int, ...] | None
 
 
 @asynccontextmanager
@@ -43,7 +48,8 @@ async def open_redis(url: str, prefix: str) -> AsyncIterator["RedisStore"]:
             socket_timeout=_REPLY_SECONDS,
             retry=Retry(NoBackoff(), 1),
         )
-    except ValueError:
+        client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+    except (ValueError, TypeError):
         raise NewspopError("the Redis address must look like redis://HOST:PORT/DB") from None
     try:
         store = RedisStore(client, prefix)
@@ -135,6 +141,14 @@ class RedisStore:
             int(waiting or 0),
         )
 
+    async def bookmarks(self) -> dict[str, Bookmark]:
+        """Where to resume, by partition."""
+        reading = self._redis.pipeline().hgetall(self._prefix + "offsets").hgetall(self._prefix + "last-records")
+        with self._reaching():
+            offsets, last_records = await reading.execute()
+        lasts = {name: tuple(map(int, text.split())) for name, text in _text(last_records).items()}
+        return {name: Bookmark(offset, lasts.get(name)) for name, offset in _numbers(offsets).items()}
+
     async def records(self, keys: Sequence[str]) -> list[bytes | None]:
         if not keys:
             return []
@@ -180,22 +194,43 @@ class RedisStore:
         with self._reaching():
             return _text(await self._redis.hgetall(self._prefix + "stats"))
 
-    async def examples(self) -> list[bytes]:
+    async def examples(self, limit: int) -> tuple[int, list[bytes]]:
+        reading = self._redis.pipeline().hget(self._prefix + "stats", "examples")
+        if limit:
+            reading.xrevrange(self._prefix + "examples", count=limit)
         with self._reaching():
-            return [fields[b"example"] for _, fields in await self._redis.xrange(self._prefix + "examples")]
+            total, *found = await reading.execute()
+        return int(total or 0), [fields[b"example"] for entries in found for _, fields in reversed(entries)]
 
-    async def seed_model(self, seed: bytes | None) -> bytes | None:
-        """The stored model. `seed` becomes it if there is none."""
-        with self._reaching():
-            stored: bytes | None = await self._redis.get(self._prefix + "model")
-            if stored is None and seed is not None:
-                await self._redis.set(self._prefix + "model", seed, nx=True)
-                stored = await self._redis.get(self._prefix + "model")
-        return stored
+    async def registry(self) -> bytes | None:
+        return await self._models_field("registry")
 
-    async def has_model(self) -> bool:
+    async def model_file(self, version: int) -> bytes | None:
+        return await self._models_field(str(version))
+
+    async def _models_field(self, name: str) -> bytes | None:
         with self._reaching():
-            return bool(await self._redis.exists(self._prefix + "model"))
+            value: bytes | None = await self._redis.hget(self._prefix + "models", name)
+        return value
+
+    async def update_registry(self, update: RegistryUpdate) -> bool:
+        models = self._prefix + "models"
+        with self._reaching():
+            async with self._redis.pipeline() as writing:
+                await writing.watch(models)
+                if await writing.hget(models, "registry") != update.expected:
+                    return False
+                writing.multi()
+                writing.hset(models, "registry", update.registry)
+                for version, file in update.files.items():
+                    writing.hset(models, version, file) if file else writing.hdel(models, version)
+                if update.stats:
+                    writing.hset(self._prefix + "stats", mapping=update.stats)
+                try:
+                    await writing.execute()
+                except WatchError:
+                    return False
+        return True
 
     async def unsent(self, limit: int, wait_ms: int | None) -> dict[bytes, bytes]:
         """The oldest outbox entries, by their ids."""

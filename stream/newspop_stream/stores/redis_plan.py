@@ -39,6 +39,7 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
         if value is not None:
             written += (prefix + key, value.decode())
     heard = {f"{hour} {int(is_total)} {platform}": hour for platform, is_total, hour in commit.heard}
+    last_records = [(m.partition, "{} {}".format(*m.last_record)) for m in commit.moves if m.last_record]
     commands: list[Command] = [
         (
             "HSET",
@@ -50,6 +51,7 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
             prefix + "times",
             [text for move in commit.moves for text in (move.partition, str(move.time))],
         ),
+        ("HSET", prefix + "last-records", [text for pair in last_records for text in pair]),
         ("MSET", False, written),
         ("DEL", False, [prefix + key for key, value in commit.records.items() if value is None]),
         *_sorted_set(prefix + "due", commit.due),

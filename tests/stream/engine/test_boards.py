@@ -23,6 +23,7 @@ from tests.stream.scenario import (
     Scenario,
     iso,
     news,
+    scorer_with,
 )
 
 
@@ -106,7 +107,7 @@ def test_any_redis_client_can_read_the_boards(redis_store, run, client, prefix):
 
 
 def test_changes_and_rejections_wait_in_the_outbox_until_they_are_sent(redis_store, run):
-    engine = Engine(redis_store, Rules(), TITLE_MODEL, outbox=True)
+    engine = Engine(redis_store, Rules(), scorer_with(TITLE_MODEL), outbox=True)
     bad = Rejection(ORIGIN._replace(value=b"\xff" * 2_000_000), "too large")
     run(engine.apply(Batch([news()], [Move("p", None, 2, START)], ["p"], [bad])))
 

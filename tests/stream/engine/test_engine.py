@@ -9,7 +9,7 @@ from newspop_stream.errors import Fenced, StoreUnavailable
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.protocol import Move
 from newspop_stream.stores.redis import RedisStore
-from tests.stream.scenario import HORIZON, HOUR, START, TITLE_MODEL, WINDOW, TitleModel, feedback, news
+from tests.stream.scenario import HORIZON, HOUR, START, TITLE_MODEL, WINDOW, TitleModel, feedback, news, scorer_with
 
 URL = "example.com/story"
 PARTITIONS = ["ours", "theirs"]
@@ -53,7 +53,7 @@ def race(s, ours, theirs, model=TITLE_MODEL, **settings):
             await s.engine.apply(batch("theirs", theirs, **settings))
 
     store = Meddled(s.store, meddle)
-    outcome = s.run(Engine(store, Rules(), model).apply(batch("ours", ours, **settings)))
+    outcome = s.run(Engine(store, Rules(), scorer_with(model)).apply(batch("ours", ours, **settings)))
     assert store.commits == 2, "there was no conflict"
     return outcome
 
@@ -95,7 +95,7 @@ def test_a_timed_step_that_two_engines_take_happens_once(s):
         if commits == 1:
             await s.engine.apply(batch("theirs", [], WINDOW - 1, among=["theirs"]))
 
-    ours = Engine(Meddled(s.store, meddle), Rules(), TITLE_MODEL)
+    ours = Engine(Meddled(s.store, meddle), Rules(), scorer_with(TITLE_MODEL))
     outcome = s.run(ours.apply(batch("ours", [], WINDOW - 1, among=["ours"])))
     assert (outcome.changes, outcome.examples) == ([], [])
     assert (s.learned(), s.stat("items:observed")) == ([("a", 5)], 1)
@@ -110,7 +110,7 @@ def test_engines_that_keep_colliding_count_every_increment_once(s, connect, requ
     stores = [Meddled(store, lambda commits: asyncio.sleep(0)) for store in stores]
 
     async def work(store, partition, id):
-        engine = Engine(store, Rules(), TITLE_MODEL)
+        engine = Engine(store, Rules(), scorer_with(TITLE_MODEL))
         for turn in range(rounds):
             events = [feedback(id, at=turn, delta=1000), feedback(url=URL, at=turn, delta=1)]
             await engine.apply(batch(partition, events, turn, 2 * turn or None, partitions))
@@ -137,7 +137,7 @@ def test_a_batch_can_be_applied_again_after_the_store_was_unavailable(s):
         if commits == 1:
             raise StoreUnavailable
 
-    engine = Engine(Meddled(s.store, fail_once), Rules(), TITLE_MODEL)
+    engine = Engine(Meddled(s.store, fail_once), Rules(), scorer_with(TITLE_MODEL))
     retried = batch("ours", [news(), feedback(at=1, delta=5)])
     with pytest.raises(StoreUnavailable):
         s.run(engine.apply(retried))

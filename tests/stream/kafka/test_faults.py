@@ -45,15 +45,18 @@ class Traffic:
         live = self.live
         live.wait_for(lambda: live.stat("feedback") >= self.increments and live.kafka.group_lag() == 0)
         assert {item_id: item["count"] for item_id, item in live.items().items()} == self.counts
-        assert dict(live.redis.zrange(f"{live.prefix}:top:tech", 0, -1, withscores=True)) == self.counts
+        assert self._board() == {item_id: item["score"] for item_id, item in live.items().items()}
         stats = [live.stat(name) for name in ("news", "feedback", "rejected", "waiting")]
         assert stats == [ITEMS, self.increments, self.rubbish, 0]
+
+    def _board(self):
+        return dict(self.live.redis.zrange(f"{self.live.prefix}:top:tech", 0, -1, withscores=True))
 
     def assert_output_is_whole(self):
         live = self.live
         live.wait_for(lambda: not live.unsent())
         changes = sorted((json.loads(r.value) for r in live.kafka.read(live.topics.scores)), key=lambda c: c["version"])
-        assert {change["id"]: change["score"] for change in changes} == self.counts
+        assert {change["id"]: change["score"] for change in changes} == self._board()
         assert len({record.headers[1:] for record in live.kafka.read(live.topics.rejected)}) == self.rubbish
 
 

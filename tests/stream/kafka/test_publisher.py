@@ -42,3 +42,13 @@ def test_an_unreachable_broker_is_one_line(newspop, recording):
     nowhere = f"127.0.0.1:{free_port()}"
     result = newspop("publish", recording, "--kafka", nowhere, status=1)
     assert result.stderr == f"newspop: cannot use Kafka at {nowhere}: no broker answers there\n"
+
+
+def test_a_row_that_would_make_too_large_a_message_is_skipped_alone(newspop, kafka, prefix, tmp_path):
+    lines = "a\n" * 400_000
+    (tmp_path / "big.csv").write_text(
+        f'id,topic,title,updated_at,received_at\n1,a,"{lines}",,2021-01-01\n2,a,b,9999-12-31,2021-01-01\n'
+    )
+    result = newspop("publish", tmp_path / "big.csv", "--kafka", kafka, "--prefix", prefix, "--redate")
+    assert "big.csv:2: as a message, the event is over 1 MB" in result.stderr
+    assert "sent 1 news event" in result.stderr

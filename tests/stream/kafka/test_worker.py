@@ -31,7 +31,8 @@ def test_an_item_is_predicted_forecast_observed_and_gone_on_quiet_topics(live):
     changes = [json.loads(record.value) for record in records]
     assert {record.key for record in records} == {b"a"}
     assert [change["state"] for change in changes] == ["predicted", "forecast", "observed", "expired"]
-    assert [change["score"] for change in changes[1:]] == [12, 12, None]
+    assert changes[1]["high"] >= changes[1]["score"] >= changes[1]["low"] >= 12
+    assert [change["score"] for change in changes[2:]] == [12, None]
     assert all(earlier["version"] < later["version"] for earlier, later in pairwise(changes))
     assert all(change["at"].endswith("Z") and change["topics"] == ["tech"] for change in changes)
 
@@ -111,3 +112,45 @@ def test_an_unreachable_server_is_one_line(live, newspop, server):
     nowhere = f"127.0.0.1:{free_port()}"
     [line] = newspop("worker", *live.options, f"--{server.lower()}", nowhere, status=1).stderr.splitlines()
     assert f"cannot use {server} at {nowhere}" in line
+
+
+def test_the_first_event_to_arrive_fixes_the_time_whichever_partition_is_read_first(live):
+    now = int(time.time() * 1000)
+
+    def send(topic, messages, hours_ago, **record):
+        live.kafka.send(topic, messages, timestamp_ms=now - hours_ago * HOUR * 1000, **record)
+
+    send(live.topics.news, [news(f"filler-{number}") for number in range(10_000)], 61, partition=0)
+    send(live.topics.news, [news("a")], 60, partition=0)
+    send(live.topics.news, [news("a")], 10, partition=1)
+    send(live.topics.feedback, [{"id": "a", "delta": 5}], 50)
+    send(live.topics.feedback, [{"id": "a", "delta": 100}], 5)
+    live.start_worker("--freeze")
+    live.wait_for(lambda: live.stat("feedback") == 2 and live.stat("items:predicted") == 0)
+    assert (live.item("a")["state"], live.item("a")["count"]) == ("observed", 5)
+
+
+@pytest.mark.parametrize("is_running", [False, True], ids=["between runs", "while running"])
+def test_a_recreated_topic_is_read_from_its_start_even_if_it_has_grown_longer(live, is_running):
+    live.kafka.send(live.topics.news, [news(f"old-{number}") for number in range(20)], partition=0)
+    worker = live.start_worker()
+    live.wait_for(lambda: live.stat("news") == 20)
+    if not is_running:
+        worker.terminate()
+        worker.wait(30)
+    live.kafka.recreate(live.topics.news)
+    live.kafka.send(live.topics.news, [news(f"new-{number}") for number in range(30)], partition=0)
+    if not is_running:
+        live.start_worker()
+    live.wait_for(lambda: live.stat("news") == 50, seconds=40)
+    assert len(live.items()) == 50
+    assert "reading it afresh" in live.log.read_text()
+
+
+def test_a_rejected_message_is_cut_to_fit_its_topic_and_holds_up_no_score(live):
+    live.kafka.recreate(live.topics.rejected, **{"max.message.bytes": "100000"})
+    live.kafka.send(live.topics.news, [news("before"), b"x" * 300_000, news("after")], partition=0)
+    live.start_worker()
+    live.wait_for(lambda: live.stat("news") == 2 and not live.unsent())
+    assert [record.value for record in live.kafka.read(live.topics.rejected)] == [b"x" * 75_000]
+    assert len(live.kafka.read(live.topics.scores)) == 2

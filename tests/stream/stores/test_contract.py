@@ -34,7 +34,7 @@ def contents(store, run):
         "topics": run(store.topics()),
         "stats": run(store.stats()),
         "typical": run(store.typical(["items:topic:x", "unknown"])),
-        "examples": run(store.examples()),
+        "examples": run(store.examples(100_000))[1],
     }
 
 

@@ -1,0 +1,170 @@
+"""Judge the scores that settled items really held, beside simple baselines."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from river.stats import Mean
+
+from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, padded
+from newspop_models.learning import cutoffs_of
+from newspop_models.lessons import AGES, Lessons
+from newspop_models.ranking import ndcg
+from newspop_models.stories import Floats, Rows
+
+OURS = "newspop"
+_HOUR, _DAY = 3600, 86_400
+_GRAVITY = 1.8
+_PAGES_PER_HORIZON = 8
+_AGES_IN_STATS = (0, _HOUR, 3 * _HOUR, 12 * _HOUR)
+
+Row = dict[str, Any]
+
+
+class Accuracy:
+    """The first `warm_up` lessons are not judged. Baselines learn only from items whose horizon had passed.
+
+    An item is a hit if its count reaches its topic's cutoff among the judged items, and a method calls it one
+    if its score does.
+    """
+
+    def __init__(self, lessons: Lessons, horizon_seconds: float, warm_up: int = 0) -> None:
+        self._all = lessons.take(np.argsort(lessons.stories.published, kind="stable"))
+        self._horizon = horizon_seconds
+        self._ages = [age for age in AGES if age < horizon_seconds]
+        # An item that arrived after its horizon was never given a score to judge.
+        self._rows = warm_up + np.flatnonzero(~np.isnan(self._all.held[warm_up:, 0, 0]))
+        self._judged = self._all.take(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._judged)
+
+    @cached_property
+    def _cutoffs(self) -> Floats:
+        return cutoffs_of(self._judged).of(self._judged.stories.topics)
+
+    @cached_property
+    def _is_hit(self) -> Any:
+        return self._judged.counts >= self._cutoffs
+
+    @cached_property
+    def _estimates(self) -> dict[str, Floats]:
+        """Each method that estimates the count: by item and by age."""
+        so_far = np.column_stack([self._all.trails.at(age).counts() for age in self._ages])
+        published, logs = self._all.stories.published, np.log1p(self._all.counts)
+        settled = np.searchsorted(published, published - self._horizon, side="right")
+        growth = np.cumsum(np.vstack([np.zeros(len(self._ages)), logs[:, None] - np.log1p(so_far)]), axis=0)
+        scaled = np.expm1(np.log1p(so_far) + growth[settled] / np.maximum(settled, 1)[:, None]).clip(0)
+        return {
+            OURS: self._judged.held[:, : len(self._ages), 0],
+            "source average": np.tile(self._source_averages(settled)[self._rows, None], len(self._ages)),
+            "count so far": so_far[self._rows],
+            "Szabo-Huberman": scaled[self._rows],
+        }
+
+    def _source_averages(self, settled: Rows) -> Floats:
+        sources, counts = self._all.stories.source, self._all.counts.tolist()
+        means: dict[str, Mean] = defaultdict(Mean)
+        overall, known, averages = Mean(), 0, []
+        for source, end in zip(sources, settled.tolist(), strict=True):
+            for row in range(known, end):
+                means[sources[row]].update(counts[row])
+                overall.update(counts[row])
+            known = end
+            averages.append(means.get(source, overall).get())
+        return np.array(averages, dtype=float)
+
+    def by_age(self, ages: Container[int] = AGES) -> list[Row]:
+        """Each day's items are ranked by the scores that they held at one age."""
+        published, counts = self._judged.stories.published, self._judged.counts
+        days = _lists(np.split(np.arange(len(counts)), np.flatnonzero(np.diff(published // _DAY)) + 1))
+        rows = []
+        for column, age in ((column, age) for column, age in enumerate(self._ages) if age in ages):
+            for method, estimates in self._estimates.items():
+                scores = estimates[:, column]
+                called = scores >= self._cutoffs
+                errors = np.log1p(scores) - np.log1p(counts)
+                figures = {"ndcg10": self._ndcg(days, scores[days]), "rmsle": np.sqrt(_mean(errors**2))}
+                figures |= {"precision": _mean(self._is_hit[called]), "recall": _mean(called[self._is_hit])}
+                rows.append({"age": age, "method": method, **figures})
+            rows.append({"age": age, "method": "newest first", "ndcg10": self._ndcg(days, published[days])})
+        return rows
+
+    def overall(self) -> list[Row]:
+        """NDCG@10 of the front page, and how early the hits were spotted.
+
+        The front page, eight times per horizon, ranks the items younger than half of it, each by its score at
+        its last rung. A hit is spotted at the rung from which its score stayed at the cutoff or above.
+        """
+        published = self._judged.stories.published
+        step = self._horizon / _PAGES_PER_HORIZON
+        times = np.unique(np.ceil(published / step)) * step
+        bounds = np.searchsorted(published, [times - self._horizon / 2, times], side="right").T
+        is_full = np.diff(bounds)[:, 0] >= SMALLEST_LIST
+        pages = _lists([np.arange(*bound) for bound in bounds[is_full]])
+        ages = (times[is_full, None] - published[pages]).clip(0)
+        columns = np.searchsorted(self._ages, ages, side="right") - 1
+        rows = []
+        for method, estimates in self._estimates.items():
+            stays = np.minimum.accumulate((estimates >= self._cutoffs[:, None])[self._is_hit, ::-1], axis=1)
+            lead = self._horizon - np.array([self._horizon, *self._ages[::-1]])[stays.sum(axis=1)]
+            hours = float(np.median(lead)) / _HOUR if len(lead) else np.nan
+            rows.append(
+                {
+                    "method": method,
+                    "front_page_ndcg10": self._ndcg(pages, estimates[pages, columns]),
+                    "lead_hours": hours,
+                }
+            )
+        gravity = (self._estimates["count so far"][pages, columns] - 1) / (ages / _HOUR + 2) ** _GRAVITY
+        for method, scores in (("Hacker News formula", gravity), ("newest first", -ages)):
+            rows.append({"method": method, "front_page_ndcg10": self._ndcg(pages, scores)})
+        return rows
+
+    def intervals(self) -> list[Row]:
+        """The width is the median of (1 + high) / (1 + low). `brier` is the mean squared error of `p_hit`."""
+        rows, counts = [], self._judged.counts
+        for column, age in enumerate(self._ages):
+            _, low, high, p_hit = self._judged.held[:, column].T
+            covers = (low <= counts) & (counts <= high)
+            row = {"age": age, "coverage": _mean(covers), "coverage_of_hits": _mean(covers[self._is_hit])}
+            row |= {"width": float(np.median((1 + high) / (1 + low))), "brier": _mean((p_hit - self._is_hit) ** 2)}
+            rows.append(row | {"mean_p_hit": _mean(p_hit), "share_of_hits": _mean(self._is_hit)})
+        return rows
+
+    def as_stats(self) -> dict[str, str]:
+        """Fields such as `accuracy:1h:newspop:ndcg10`. One that cannot be measured is empty."""
+        figures = {"accuracy:items": str(len(self))}
+        for row in self._rows_for_stats() if len(self) else ():
+            scope = [
+                age_name(row.pop("age")) if "age" in row else "all",
+                row.pop("method", OURS).lower().replace(" ", "-"),
+            ]
+            for name, value in row.items():
+                figures[":".join(["accuracy", *scope, name])] = "" if np.isnan(value) else f"{value:.4f}"
+        return figures
+
+    def _rows_for_stats(self) -> Iterator[Row]:
+        yield from (row for row in (*self.by_age(_AGES_IN_STATS), *self.intervals()) if row["age"] in _AGES_IN_STATS)
+        yield from self.overall()
+
+    def _ndcg(self, lists: Rows, scores: Floats) -> float:
+        return ndcg(np.where(lists == NOBODY, np.nan, self._judged.counts[lists]), scores) if len(lists) else np.nan
+
+
+def age_name(seconds: int) -> str:
+    """
+    >>> [age_name(age) for age in (0, 900, 3600)]
+    ['0h', '15m', '1h']
+    """
+    return f"{seconds // 60}m" if seconds % _HOUR else f"{seconds // _HOUR}h"
+
+
+def _lists(groups: list[Rows]) -> Rows:
+    return padded([group for group in groups if len(group) >= SMALLEST_LIST])
+
+
+def _mean(values: Any) -> float:
+    return float(np.mean(values)) if len(values) else np.nan

@@ -1,0 +1,157 @@
+"""The default model: an item's count at the horizon, from the item alone."""
+
+from copy import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import isotonic_regression, nnls
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from newspop_models.hashing import WIDTH
+from newspop_models.ridge import TARGETS, rows_of
+from newspop_models.signals import Inputs, Signals
+from newspop_models.stories import Floats, as_stories
+from newspop_models.trees import Trees, boosted_trees
+
+_FOLDS = 4
+_NEARLY_ZERO = 0.001
+_LEAST_ITEMS_FOR_BLEND = 200
+_RANK_LEVELS = np.linspace(0, 1, 201)
+_AVERAGED_SIGNALS = [0, 1, 2, 3, 4, 5, 7, 8, 9]
+_SCALE_EDGES = [0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99]
+# Keeps the scale rising where the data alone would leave it level, so that no two merits tie.
+_LEAST_SLOPE = 0.1
+
+
+class Blend(NamedTuple):
+    """The second stage. It gives a merit, which is high for likely hits, then the log count that is typical of it."""
+
+    linear: Floats
+    trees: Trees
+    merits: Floats
+    logs: Floats
+
+    @classmethod
+    def fit(cls, features: Floats, ranks: Floats, logs: Floats) -> Self:
+        """`features` must come from a first stage that had not seen these items."""
+        merit = ranks + 2 * ranks**10
+        signals = features[:, _AVERAGED_SIGNALS]
+        linear = nnls(signals - signals.mean(axis=0), merit - merit.mean())[0]
+        settings = {"learning_rate": 0.04, "max_depth": 3, "max_features": 0.4, "l2_regularization": 20}
+        blend = cls(linear, boosted_trees(features, merit, min_samples_leaf=40, **settings), ranks, logs)
+        merits = blend._merit(features)
+        bins = np.unique(np.searchsorted(np.quantile(merits, _SCALE_EDGES), merits), return_inverse=True)[1]
+        sizes = np.bincount(bins)
+        centres, typical = (np.bincount(bins, values) / sizes for values in (merits, logs))
+        return blend._replace(merits=centres, logs=isotonic_regression(typical, weights=sizes).x)
+
+    def _merit(self, features: Floats) -> Floats:
+        merits: Floats = ((features[:, _AVERAGED_SIGNALS] * self.linear).sum(axis=1) + self.trees.predict(features)) / 2
+        return merits
+
+    def predict(self, features: Floats) -> Floats:
+        merits = self._merit(features)
+        beyond: Floats = np.maximum(merits - self.merits[-1], 0) * np.ptp(self.logs) / (np.ptp(self.merits) or 1)
+        logs: Floats = np.interp(merits, self.merits, self.logs) + _LEAST_SLOPE * (merits - self.merits.mean())
+        return logs + beyond
+
+
+class Popularity(RegressorMixin, BaseEstimator):
+    """Two stages, in any language and with no settings.
+
+    The first is linear, on hashed TF-IDF of the words of the title, headline and URL, the title's characters, and
+    the source, section, topics and time. It has three targets: the log count, and two powers of the count's rank,
+    which stress the rare hits but cannot be swayed by one huge count. Older items weigh less. The second stage
+    blends those, with the source's and section's means, by a linear model and boosted trees.
+
+    `held_out_` has a prediction for each training item from a first stage that had not seen it.
+
+    >>> table = {"title": ["Rates rise", "Cat rescued"], "source": ["a.com", "b.com"]}
+    >>> dull, hit = Popularity().fit(table, [1, 900]).predict(table)
+    >>> bool(dull < hit)
+    True
+    """
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        stories, logs = as_stories(X), np.log1p(np.asarray(y, dtype=float))
+        if len(logs) != len(stories) or not len(logs) or not (logs >= 0).all():
+            raise ValueError("y must hold a count of 0 or more for each of at least one item")
+        inputs = Inputs.of(stories)
+        self.idf_, self.quantiles_, self.shift_ = inputs.rarity(), np.quantile(logs, _RANK_LEVELS), 0.0
+        matrix, targets = inputs.matrix(self.idf_), self._targets(logs)
+        ages = stories.published.max() - stories.published
+        recency = 0.5 ** (ages / (ages.max() or 1))
+        recency /= recency.mean()
+
+        def signals_from(rows: Any) -> Signals:
+            return Signals.fit(matrix[rows], inputs.groups[rows], targets[rows], recency[rows])
+
+        self.signals_, self.blend_ = signals_from(slice(None)), None
+        if len(logs) < _LEAST_ITEMS_FOR_BLEND:
+            self.held_out_ = self._counts(np.full(len(logs), logs.mean()))
+            return self
+        # Folds are stretches of time, or the copies of one day's story would vouch for each other.
+        order = np.argsort(stories.published, kind="stable")
+        unseen = [
+            signals_from(np.setdiff1d(order, fold)).read([rows_of(matrix[fold])], inputs.groups[fold])
+            for fold in np.array_split(order, _FOLDS)
+        ]
+        features = np.column_stack([np.concatenate(unseen)[np.argsort(order)], inputs.facts])
+        self.blend_ = Blend.fit(features, self._ranks(logs), logs)
+        self.held_out_ = self._counts(self.blend_.predict(features))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._counts(self._logs(Inputs.of(as_stories(X))) + self.shift_)
+
+    def updated(self, X: Any, y: ArrayLike) -> Self:
+        """A copy that has also learned from newer items, without the earlier ones at hand."""
+        from river.stats import EWMean
+
+        inputs, logs = Inputs.of(as_stories(X)), np.log1p(np.asarray(y, dtype=float))
+        level = EWMean(fading_factor=1 / _LEAST_ITEMS_FOR_BLEND)
+        for error in (self.shift_, *(logs - self._logs(inputs)).tolist()):
+            level.update(error)
+        model = copy(self)
+        model.signals_ = self.signals_.updated(inputs.matrix(self.idf_), self._targets(logs))
+        # What the new weights take up of a change in the level must not be counted twice.
+        model.shift_ = float(level.get() - np.mean(model._logs(inputs) - self._logs(inputs)))
+        return model
+
+    def _logs(self, inputs: Inputs) -> Floats:
+        signals = self.signals_.read(inputs.parts(self.idf_), inputs.groups)
+        return self.blend_.predict(np.column_stack([signals, inputs.facts])) if self.blend_ else signals[:, 0]
+
+    def _counts(self, logs: Floats) -> Floats:
+        """Never negative, and still in order where the log count is about 0."""
+        counts: Floats = np.expm1(np.maximum(logs, _NEARLY_ZERO * np.exp(np.minimum(logs, 0))).clip(max=35))
+        return counts
+
+    def _ranks(self, logs: Floats) -> Floats:
+        """Among the training counts, from 0 to 1; equal counts share their middle rank."""
+        below, through = (np.searchsorted(self.quantiles_, logs, side) for side in ("left", "right"))
+        return (below + through) / (2 * len(self.quantiles_))
+
+    def _targets(self, logs: Floats) -> Floats:
+        ranks = self._ranks(logs)
+        return np.column_stack([logs, ranks**3, ranks**10])
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "idf": self.idf_,
+            "quantiles": self.quantiles_,
+            "shift": self.shift_,
+            "signals": self.signals_,
+            "blend": self.blend_,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        model = cls()
+        model.idf_, model.quantiles_, model.shift_ = state["idf"], state["quantiles"], state["shift"]
+        model.signals_, model.blend_ = Signals(*state["signals"]), state["blend"] and Blend(*state["blend"])
+        # Compiled code indexes these arrays without a check.
+        if model.idf_.shape != (WIDTH,) or model.signals_.weights.shape != (WIDTH, TARGETS):
+            raise ValueError("the weights do not fit the hashes")
+        return model

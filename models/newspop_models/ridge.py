@@ -1,0 +1,70 @@
+"""Ridge regression on hashed rows, for three targets at once.
+
+scikit-learn's solvers pass over the matrix once for each target, and take several times as long.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from newspop_models.hashing import WIDTH, SparseRows
+from newspop_models.stories import Floats
+
+TARGETS = 3
+Weights = NDArray[np.float32]
+
+_TOLERANCE = 0.01
+_MAX_ITERATIONS = 100
+
+
+def rows_of(matrix: csr_array) -> SparseRows:
+    return matrix.data, matrix.indices.astype(np.int32, copy=False), matrix.indptr.astype(np.int32, copy=False)
+
+
+def ridge(rows: SparseRows, targets: Floats, row_weights: Floats, penalties: Floats) -> Weights:
+    """By conjugate gradients on the dual problem. There is no intercept, and each target has its own penalty."""
+    diagonal = penalties / row_weights[:, None]
+    dual, residual = np.zeros_like(targets), targets.copy()
+    direction, squares = residual.copy(), (residual**2).sum(axis=0)
+    enough = squares * _TOLERANCE**2
+    for _ in range(_MAX_ITERATIONS):
+        if (squares <= enough).all():
+            break
+        image = product(rows, _transposed_product(rows, direction)) + diagonal * direction
+        step = squares / np.maximum((direction * image).sum(axis=0), 1e-300)
+        dual += step * direction
+        residual -= step * image
+        squares, previous = (residual**2).sum(axis=0), squares
+        direction = residual + squares / np.maximum(previous, 1e-300) * direction
+    weights: Weights = _transposed_product(rows, dual)
+    return weights
+
+
+@njit(cache=True, nogil=True)
+def product(rows: SparseRows, weights: Weights) -> Floats:
+    values, slots, ends = rows
+    result = np.empty((len(ends) - 1, TARGETS))
+    for row in range(len(result)):
+        first = second = third = 0.0
+        for i in range(ends[row], ends[row + 1]):
+            value, slot = values[i], np.uint32(slots[i])
+            first += value * weights[slot, 0]
+            second += value * weights[slot, 1]
+            third += value * weights[slot, 2]
+        result[row] = first, second, third
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _transposed_product(rows: SparseRows, factors: Floats) -> Weights:
+    values, slots, ends = rows
+    result = np.zeros((WIDTH, TARGETS), np.float32)
+    for row in range(len(factors)):
+        first, second, third = factors[row].astype(np.float32)
+        for i in range(ends[row], ends[row + 1]):
+            value, slot = values[i], np.uint32(slots[i])
+            result[slot, 0] += value * first
+            result[slot, 1] += value * second
+            result[slot, 2] += value * third
+    return result

@@ -1,0 +1,81 @@
+"""All that is learned, in one piece: the prediction, the forecast, their uncertainty and what counts as a hit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import nan
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from newspop_models.forecasting import Forecaster, GrowthCurve
+from newspop_models.model import Model
+from newspop_models.snapshots import Snapshots
+from newspop_models.stories import Floats
+from newspop_models.uncertainty import Scores, Uncertainty
+
+
+class Estimates(NamedTuple):
+    score: Floats
+    low: Floats
+    high: Floats
+    p_hit: Floats
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """The count from which an item is a rare hit."""
+
+    by_topic: Mapping[str, float] = field(default_factory=dict)
+    overall: float = nan
+
+    def of(self, topics: Sequence[Sequence[str]]) -> Floats:
+        """An item is a hit if it is one in any of its topics."""
+        known, overall = self.by_topic, self.overall
+        if not known:
+            return np.full(len(topics), overall)
+        return np.array([min([known.get(topic, overall) for topic in own], default=overall) for own in topics])
+
+
+@dataclass(frozen=True)
+class Scorer:
+    horizon_seconds: float
+    model: Model | None
+    """None until there is one: the caller then brings its own predictions."""
+    forecaster: Forecaster
+    uncertainty: Uncertainty
+    cutoffs: Cutoffs
+    model_items: int = 0
+    forecaster_items: int = 0
+    """How many items each was fitted on."""
+
+    @classmethod
+    def unlearned(cls, horizon_seconds: float, model: Model | None = None) -> Self:
+        return cls(horizon_seconds, model, GrowthCurve(horizon_seconds), Uncertainty.unlearned(), Cutoffs())
+
+    def scores(self, snapshots: Snapshots) -> Scores:
+        """The forecast where there is feedback, and the prediction elsewhere."""
+        scores = snapshots.predicted.copy()
+        if len(rows := snapshots.with_feedback()):
+            scores[rows] = self.forecaster.predict(snapshots.take(rows))
+        return Scores(scores, snapshots.counts(), snapshots.ages, snapshots.ends > snapshots.starts)
+
+    def estimate(self, snapshots: Snapshots, topics: Sequence[Sequence[str]]) -> Estimates:
+        scored = self.scores(snapshots)
+        return Estimates(scored.scores, *self.uncertainty.around(scored, self.cutoffs.of(topics)))
+
+    def state(self) -> dict[str, Any]:
+        overall = None if np.isnan(self.cutoffs.overall) else self.cutoffs.overall
+        parts: dict[str, Any] = {
+            "horizon_seconds": self.horizon_seconds,
+            "model": self.model,
+            "forecaster": self.forecaster,
+        }
+        parts |= {"items": [self.model_items, self.forecaster_items]}
+        return parts | {"uncertainty": self.uncertainty.state(), "cutoffs": [self.cutoffs.by_topic, overall]}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        by_topic, overall = state["cutoffs"]
+        learned = state["model"], state["forecaster"], Uncertainty.from_state(state["uncertainty"])
+        cutoffs = Cutoffs(by_topic, nan if overall is None else overall)
+        return cls(float(state["horizon_seconds"]), *learned, cutoffs, *state["items"])

@@ -1,0 +1,68 @@
+"""Explain a live item's score."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from newspop_models.explanation import Effect, feedback_effects, text_effects
+from newspop_models.scorer import Scorer
+from newspop_models.snapshots import Snapshots
+from newspop_stream.engine.ledger import decode_item
+from newspop_stream.engine.scoring import stories_of
+from newspop_stream.errors import NewspopError
+from newspop_stream.learning.model_files import open_scorer
+from newspop_stream.learning.registry import Registry
+from newspop_stream.rules.identity import canonical_url
+from newspop_stream.rules.item import age_at
+from newspop_stream.stores.protocol import item_key
+from newspop_stream.stores.redis import RedisStore, open_redis
+from newspop_stream.times import SECOND, parse_duration
+
+_SHOWN_FIELDS = ("id", "title", "state", "score", "low", "high", "p_hit", "predicted", "count")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    item: dict[str, Any]
+    """As in Redis: id, title, state, score, low, high, p_hit, predicted and count."""
+    model_version: int | None
+    """The serving version, which gave the effects. With none, the prediction is the cold start's."""
+    effects: list[Effect]
+
+
+def explain(item_id: str | int, redis: str = "redis://localhost:6379", prefix: str = "newspop") -> Explanation:
+    """Which words, source and feedback moved the item's score. An item with no id goes by its URL."""
+
+    async def connected() -> Explanation:
+        async with open_redis(redis, prefix) as store:
+            return await _explain(store, str(item_id))
+
+    return asyncio.run(connected())
+
+
+async def _explain(store: RedisStore, item_id: str) -> Explanation:
+    document = next(filter(None, await store.records([item_key(item_id), item_key(canonical_url(item_id))])), None)
+    if document is None:
+        raise NewspopError(f"no item in the window has the id {item_id}")
+    item, registry = decode_item(document), await Registry.read(store)
+    if registry.serving:
+        scorer = open_scorer(await registry.file(registry.serving), "the stored model", None)
+    else:
+        scorer = Scorer.unlearned(parse_duration((await store.meta())["horizon"]) / SECOND)
+    effects = []
+    if item.state == "forecast":
+        # A version is the time of the item's last change, give or take a few milliseconds.
+        known = (age_at(item, item.version), item.predicted, item.published / SECOND)
+        effects += feedback_effects(scorer, Snapshots.of([item.trail], *(np.full(1, float(value)) for value in known)))
+    elif item.state == "observed":
+        factor = (1 + (item.count or 0)) / (1 + item.predicted)
+        effects.append(Effect("feedback", f"{item.count:,.10g} at the horizon", factor))
+    if scorer.model:
+        effects += text_effects(scorer.model, stories_of([item]))
+    fields = msgspec.structs.asdict(item)
+    return Explanation(
+        {name: fields[name] for name in _SHOWN_FIELDS}, registry.serving.number if registry.serving else None, effects
+    )

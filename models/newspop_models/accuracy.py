@@ -86,7 +86,7 @@ class Accuracy:
                 scores = estimates[:, column]
                 called = scores >= self._cutoffs
                 errors = np.log1p(scores) - np.log1p(counts)
-                figures = {"ndcg10": self._ndcg(days, scores[days]), "rmsle": np.sqrt(_mean(errors**2))}
+                figures = {"ndcg10": self._ndcg(days, scores[days]), "rmsle": _mean(errors**2) ** 0.5}
                 figures |= {"precision": _mean(self._is_hit[called]), "recall": _mean(called[self._is_hit])}
                 rows.append({"age": age, "method": method, **figures})
             rows.append({"age": age, "method": "newest first", "ndcg10": self._ndcg(days, published[days])})

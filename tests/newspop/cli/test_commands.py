@@ -92,7 +92,8 @@ def test_strict_replay_stops_at_the_first_bad_row(newspop, recording):
 def test_top_shows_what_replay_left_in_redis(newspop, recording, redis_url, prefix, client):
     place = "--redis", redis_url, "--prefix", prefix
     replayed = json.loads(newspop("replay", recording, "--json", *place).stdout)
-    assert [item["id"] for item in replayed["tech"]] == ["a", "b"]
+    assert {item["id"] for item in replayed["tech"]} == {"a", "b"}
+    assert replayed["tech"][0]["score"] > replayed["tech"][1]["score"]
     assert json.loads(newspop("top", "--json", *place).stdout) == replayed
 
     hottest = json.loads(newspop("top", " TECH", "--board", "hot", "-k", 1, "--json", *place).stdout)

@@ -121,7 +121,8 @@ def test_a_small_topic_is_left_out_with_a_remark(tmp_path):
     ids=["one item", "few items", "no counts", "one moment"],
 )
 def test_too_little_data_is_refused_in_one_line(tmp_path, kind, table):
-    assert "too few items" in refusal("experiment", kind, write_history(tmp_path / "small.csv", table), *QUICK)
+    cause = "no item has a count" if table["count"][0] == "" else "too few items"
+    assert cause in refusal("experiment", kind, write_history(tmp_path / "small.csv", table), *QUICK)
 
 
 def test_thin_days_are_named_as_a_reason_for_having_no_ranking(tmp_path):

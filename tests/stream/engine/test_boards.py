@@ -115,6 +115,8 @@ def test_changes_and_rejections_wait_in_the_outbox_until_they_are_sent(redis_sto
     outbox = decode_outbox(entry)
     change = msgspec.json.decode(outbox.changes)
     assert isinstance(change.pop("version"), int)
+    assert change.pop("low") < 10 < change.pop("high")
+    assert 0 <= change.pop("p_hit") <= 1
     assert change == {"at": iso(0), "id": "a", "topics": ["news"], "score": 10, "state": "predicted"}
     assert outbox.rejected[0].reason == "too large"
     assert set(outbox.rejected[0].value) == {0xFF}

@@ -113,9 +113,6 @@ def test_a_replay_replaces_an_earlier_one_and_nothing_else(redis_store, run, cli
     assert run(redis_store.meta())["horizon"] == "1h"
 
 
-
-
-
 def test_a_writer_that_insists_gets_the_next_turn(redis_store, connect, redis_url, prefix, run):
     other = connect(redis_url, prefix)
 

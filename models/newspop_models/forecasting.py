@@ -14,15 +14,16 @@ _FEATURES = 21
 _MAX_SNAPSHOTS = 80_000
 _SNAPSHOTS_PER_TREE = 200
 _LEAST_GROWTH = 1e-6
-# The Poisson loss has the trees give the log of the growth, so that an item that is done is forecast to stay put.
+_POWER = 0.3
+# The Poisson loss has the trees work on a log scale, so that an item that is done is forecast to stay put.
 _SETTINGS = {
     "loss": "poisson",
-    "learning_rate": 0.12,
+    "learning_rate": 0.09,
     "max_depth": 5,
     "max_leaf_nodes": 16,
     "min_samples_leaf": 40,
     "l2_regularization": 30,
-    "max_features": 0.5,
+    "max_features": 0.35,
 }
 
 
@@ -61,21 +62,25 @@ class GrowthCurve:
 
 
 class BoostedGrowth:
-    """Boosted trees that predict how much the log count has yet to grow."""
+    """Boosted trees that predict by what factor the count has yet to grow.
+
+    They fit a small power of it. Its log would favour the typical outcome and the factor itself the wildest, and
+    this leans a little towards the hits.
+    """
 
     def fit(self, snapshots: Snapshots, final_counts: Floats) -> Self:
         # Young items have the most growth ahead and matter most, so theirs are the snapshots to keep.
-        priority = np.random.default_rng(0).random(len(final_counts)) * np.sqrt(snapshots.ages + 3600)
+        priority = np.random.default_rng(0).random(len(final_counts)) * (snapshots.ages + 3600)
         rows = np.sort(np.argsort(priority)[:_MAX_SNAPSHOTS])
         sample = snapshots.take(rows)
         growth = np.maximum(np.log1p(final_counts[rows]) - np.log1p(sample.counts()), _LEAST_GROWTH)
-        trees = int(np.clip(len(rows) / _SNAPSHOTS_PER_TREE, 40, 100))
-        self.trees_ = boosted_trees(features(sample), growth, max_iter=trees, **_SETTINGS)
+        trees = int(np.clip(len(rows) / _SNAPSHOTS_PER_TREE, 40, 140))
+        self.trees_ = boosted_trees(features(sample), np.expm1(_POWER * growth), max_iter=trees, **_SETTINGS)
         return self
 
     def predict(self, snapshots: Snapshots) -> Floats:
-        counts, growth = snapshots.counts(), np.exp(self.trees_.predict(features(snapshots)).clip(max=3))
-        forecasts: Floats = counts + (1 + counts) * np.expm1(growth)
+        counts, powered = snapshots.counts(), np.exp(self.trees_.predict(features(snapshots)).clip(max=7))
+        forecasts: Floats = counts + (1 + counts) * np.expm1(np.log1p(powered) / _POWER)
         return forecasts
 
     def state(self) -> dict[str, Any]:

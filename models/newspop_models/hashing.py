@@ -4,7 +4,7 @@ Stored weights are indexed by these hashes, so a change here needs a new model f
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ SparseRows = tuple[NDArray[np.float32], Indices, Indices]
 """The values, slots and row ends of a CSR matrix, without the cost of making one."""
 
 _SPACE = 32
+_STYLES = (["Lu"], ["Nd"], ["Zs"], ["Pi", "Pf", "'", '"'], ["Ps"], [*"?？؟"], [*":："], [*",，、"], [*".。"])
+"""Each as Unicode categories or single characters."""
 _FNV_PRIME = np.uint64(0x100000001B3)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -62,16 +64,43 @@ def numbers(values: NDArray[np.int64], seed: int) -> Grams:
     return Grams(*_hash_whole(np.frombuffer(values.astype(np.uint32).tobytes(), np.uint32), bounds, np.uint64(seed)))
 
 
-def _codes(texts: Sequence[str]) -> tuple[Codes, NDArray[np.int64]]:
-    lowered = [text[:MAX_CHARS].lower() for text in texts]
-    codes = np.frombuffer("".join(lowered).encode("utf-32-le", "replace"), dtype=np.uint32)
-    return codes, np.cumsum([0, *map(len, lowered)])
+def style(texts: Sequence[str]) -> NDArray[np.int64]:
+    """How many capitals, digits, spaces, quotes, brackets, question marks, colons, commas and stops each text has.
+
+    >>> style(["Is it 5, or 6?"]).tolist()
+    [[1, 2, 4, 0, 0, 1, 0, 1, 0]]
+    """
+    counts: NDArray[np.int64] = _count_classes(*_codes(texts, str), _style_classes(), len(_STYLES))
+    return counts
+
+
+def _codes(texts: Sequence[str], fold: Callable[[str], str] = str.lower) -> tuple[Codes, NDArray[np.int64]]:
+    folded = [fold(text[:MAX_CHARS]) for text in texts]
+    codes = np.frombuffer("".join(folded).encode("utf-32-le", "replace"), dtype=np.uint32)
+    return codes, np.cumsum([0, *map(len, folded)])
 
 
 @cache
 def _word_characters() -> NDArray[np.bool_]:
     """Letters, digits and combining marks, for the first 65,536 code points. All beyond count too."""
     return np.array([unicodedata.category(chr(code))[0] in "LNM" for code in range(1 << 16)])
+
+
+@cache
+def _style_classes() -> NDArray[np.int8]:
+    classes = {member: number for number, members in enumerate(_STYLES) for member in members}
+    characters = map(chr, range(1 << 16))
+    return np.array([classes.get(c, classes.get(unicodedata.category(c), -1)) for c in characters], dtype=np.int8)
+
+
+@njit(cache=True, nogil=True)
+def _count_classes(codes: Codes, bounds: NDArray[np.int64], classes: NDArray[np.int8], size: int) -> NDArray[np.int64]:
+    counts = np.zeros((len(bounds) - 1, size), np.int64)
+    for row in range(len(counts)):
+        for code in codes[bounds[row] : bounds[row + 1]]:
+            if code < len(classes) and classes[code] >= 0:
+                counts[row, classes[code]] += 1
+    return counts
 
 
 @njit(inline="always")

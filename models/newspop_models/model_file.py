@@ -9,6 +9,7 @@ import numpy as np
 
 from newspop_models.forecasting import BoostedGrowth, GrowthCurve
 from newspop_models.mars import Mars
+from newspop_models.neighbours import Neighbours
 from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
 from newspop_models.paper1.learners import Forest, Svm
@@ -25,6 +26,7 @@ MAX_UNPACKED_BYTES = 1 << 30
 
 _KINDS: dict[str, Any] = {
     "popularity": Popularity,
+    "neighbours": Neighbours,
     "trees": Trees,
     "growth curve": GrowthCurve,
     "boosted growth": BoostedGrowth,

@@ -9,16 +9,19 @@ from scipy.optimize import isotonic_regression, nnls
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from newspop_models.hashing import WIDTH
+from newspop_models.neighbours import Neighbours
 from newspop_models.ridge import TARGETS, rows_of
 from newspop_models.signals import Inputs, Signals
-from newspop_models.stories import Floats, as_stories
+from newspop_models.stories import Floats, Rows, as_stories
 from newspop_models.trees import Trees, boosted_trees
 
 _FOLDS = 4
 _NEARLY_ZERO = 0.001
 _LEAST_ITEMS_FOR_BLEND = 200
-_RANK_LEVELS = np.linspace(0, 1, 201)
-_AVERAGED_SIGNALS = [0, 1, 2, 3, 4, 5, 7, 8, 9]
+_RANK_LEVELS = np.linspace(0, 1, 1001)
+_AVERAGED_SIGNALS = [0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 15]
+"""The columns that estimate a target: the regressions, the groups' means and the neighbours' outcome."""
+_SHARE_OF_TREES = 0.6
 _SCALE_EDGES = [0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99]
 # Keeps the scale rising where the data alone would leave it level, so that no two merits tie.
 _LEAST_SLOPE = 0.1
@@ -35,7 +38,7 @@ class Blend(NamedTuple):
     @classmethod
     def fit(cls, features: Floats, ranks: Floats, logs: Floats) -> Self:
         """`features` must come from a first stage that had not seen these items."""
-        merit = ranks + 2 * ranks**10
+        merit = ranks + 1.5 * ranks**8 + 3 * ranks**30
         signals = features[:, _AVERAGED_SIGNALS]
         linear = nnls(signals - signals.mean(axis=0), merit - merit.mean())[0]
         settings = {"learning_rate": 0.04, "max_depth": 3, "max_features": 0.4, "l2_regularization": 20}
@@ -47,7 +50,8 @@ class Blend(NamedTuple):
         return blend._replace(merits=centres, logs=isotonic_regression(typical, weights=sizes).x)
 
     def _merit(self, features: Floats) -> Floats:
-        merits: Floats = ((features[:, _AVERAGED_SIGNALS] * self.linear).sum(axis=1) + self.trees.predict(features)) / 2
+        linear = (features[:, _AVERAGED_SIGNALS] * self.linear).sum(axis=1)
+        merits: Floats = (1 - _SHARE_OF_TREES) * linear + _SHARE_OF_TREES * self.trees.predict(features)
         return merits
 
     def predict(self, features: Floats) -> Floats:
@@ -61,9 +65,10 @@ class Popularity(RegressorMixin, BaseEstimator):
     """Two stages, in any language and with no settings.
 
     The first is linear, on hashed TF-IDF of the words of the title, headline and URL, the title's characters, and
-    the source, section, topics and time. It has three targets: the log count, and two powers of the count's rank,
-    which stress the rare hits but cannot be swayed by one huge count. Older items weigh less. The second stage
-    blends those, with the source's and section's means, by a linear model and boosted trees.
+    the source, section, topics and time. It has four targets: the log count, and three powers of the count's rank,
+    which stress the rare hits but cannot be swayed by one huge count. Older items weigh less. The second stage,
+    a linear model and boosted trees, blends those with the source's and section's means, how items with similar
+    titles did, and the title's style.
 
     `held_out_` has a prediction for each training item from a first stage that had not seen it.
 
@@ -84,20 +89,23 @@ class Popularity(RegressorMixin, BaseEstimator):
         recency = 0.5 ** (ages / (ages.max() or 1))
         recency /= recency.mean()
 
-        def signals_from(rows: Any) -> Signals:
-            return Signals.fit(matrix[rows], inputs.groups[rows], targets[rows], recency[rows])
+        titles, order = inputs.titles(self.idf_), np.argsort(stories.published, kind="stable")
 
-        self.signals_, self.blend_ = signals_from(slice(None)), None
+        def first_stage(rows: Rows) -> tuple[Signals, Neighbours]:
+            signals = Signals.fit(matrix[rows], inputs.groups[rows], targets[rows], recency[rows])
+            return signals, Neighbours(titles[rows], _outcomes(targets[rows], signals))
+
+        def read_unseen(fold: Rows) -> Floats:
+            signals, neighbours = first_stage(order[~np.isin(order, fold)])
+            read = signals.read([rows_of(matrix[fold])], inputs.groups[fold])
+            return np.column_stack([read, neighbours.read(rows_of(titles[fold])), inputs.facts[fold]])
+
+        (self.signals_, self.neighbours_), self.blend_ = first_stage(order), None
         if len(logs) < _LEAST_ITEMS_FOR_BLEND:
             self.held_out_ = self._counts(np.full(len(logs), logs.mean()))
             return self
         # Folds are stretches of time, or the copies of one day's story would vouch for each other.
-        order = np.argsort(stories.published, kind="stable")
-        unseen = [
-            signals_from(np.setdiff1d(order, fold)).read([rows_of(matrix[fold])], inputs.groups[fold])
-            for fold in np.array_split(order, _FOLDS)
-        ]
-        features = np.column_stack([np.concatenate(unseen)[np.argsort(order)], inputs.facts])
+        features = np.concatenate([read_unseen(fold) for fold in np.array_split(order, _FOLDS)])[np.argsort(order)]
         self.blend_ = Blend.fit(features, self._ranks(logs), logs)
         self.held_out_ = self._counts(self.blend_.predict(features))
         return self
@@ -114,14 +122,19 @@ class Popularity(RegressorMixin, BaseEstimator):
         for error in (self.shift_, *(logs - self._logs(inputs)).tolist()):
             level.update(error)
         model = copy(self)
-        model.signals_ = self.signals_.updated(inputs.matrix(self.idf_), self._targets(logs))
+        targets = self._targets(logs)
+        model.signals_ = self.signals_.updated(inputs.matrix(self.idf_), targets)
         # What the new weights take up of a change in the level must not be counted twice.
         model.shift_ = float(level.get() - np.mean(model._logs(inputs) - self._logs(inputs)))
+        model.neighbours_ = self.neighbours_.extended(inputs.titles(self.idf_), _outcomes(targets, self.signals_))
         return model
 
     def _logs(self, inputs: Inputs) -> Floats:
-        signals = self.signals_.read(inputs.parts(self.idf_), inputs.groups)
-        return self.blend_.predict(np.column_stack([signals, inputs.facts])) if self.blend_ else signals[:, 0]
+        parts = inputs.parts(self.idf_)
+        signals = self.signals_.read(parts, inputs.groups)
+        if self.blend_ is None:
+            return signals[:, 0]
+        return self.blend_.predict(np.column_stack([signals, self.neighbours_.read(parts[0]), inputs.facts]))
 
     def _counts(self, logs: Floats) -> Floats:
         """Never negative, and still in order where the log count is about 0."""
@@ -135,7 +148,7 @@ class Popularity(RegressorMixin, BaseEstimator):
 
     def _targets(self, logs: Floats) -> Floats:
         ranks = self._ranks(logs)
-        return np.column_stack([logs, ranks**3, ranks**10])
+        return np.column_stack([logs, ranks**3, ranks**10, ranks**30])
 
     def state(self) -> dict[str, Any]:
         return {
@@ -143,6 +156,7 @@ class Popularity(RegressorMixin, BaseEstimator):
             "quantiles": self.quantiles_,
             "shift": self.shift_,
             "signals": self.signals_,
+            "neighbours": self.neighbours_,
             "blend": self.blend_,
         }
 
@@ -151,7 +165,13 @@ class Popularity(RegressorMixin, BaseEstimator):
         model = cls()
         model.idf_, model.quantiles_, model.shift_ = state["idf"], state["quantiles"], state["shift"]
         model.signals_, model.blend_ = Signals(*state["signals"]), state["blend"] and Blend(*state["blend"])
+        model.neighbours_ = state["neighbours"]
         # Compiled code indexes these arrays without a check.
         if model.idf_.shape != (WIDTH,) or model.signals_.weights.shape != (WIDTH, TARGETS):
             raise ValueError("the weights do not fit the hashes")
         return model
+
+
+def _outcomes(targets: Floats, signals: Signals) -> Floats:
+    outcomes: Floats = targets[:, 1] - signals.means[1]
+    return outcomes

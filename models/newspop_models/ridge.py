@@ -1,4 +1,4 @@
-"""Ridge regression on hashed rows, for three targets at once.
+"""Ridge regression on hashed rows, for four targets at once.
 
 scikit-learn's solvers pass over the matrix once for each target, and take several times as long.
 """
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from newspop_models.hashing import WIDTH, SparseRows
 from newspop_models.stories import Floats
 
-TARGETS = 3
+TARGETS = 4
 Weights = NDArray[np.float32]
 
 _TOLERANCE = 0.01
@@ -46,13 +46,14 @@ def product(rows: SparseRows, weights: Weights) -> Floats:
     values, slots, ends = rows
     result = np.empty((len(ends) - 1, TARGETS))
     for row in range(len(result)):
-        first = second = third = 0.0
+        first = second = third = fourth = 0.0
         for i in range(ends[row], ends[row + 1]):
             value, slot = values[i], np.uint32(slots[i])
             first += value * weights[slot, 0]
             second += value * weights[slot, 1]
             third += value * weights[slot, 2]
-        result[row] = first, second, third
+            fourth += value * weights[slot, 3]
+        result[row] = first, second, third, fourth
     return result
 
 
@@ -61,10 +62,11 @@ def _transposed_product(rows: SparseRows, factors: Floats) -> Weights:
     values, slots, ends = rows
     result = np.zeros((WIDTH, TARGETS), np.float32)
     for row in range(len(factors)):
-        first, second, third = factors[row].astype(np.float32)
+        first, second, third, fourth = factors[row].astype(np.float32)
         for i in range(ends[row], ends[row + 1]):
             value, slot = values[i], np.uint32(slots[i])
             result[slot, 0] += value * first
             result[slot, 1] += value * second
             result[slot, 2] += value * third
+            result[slot, 3] += value * fourth
     return result

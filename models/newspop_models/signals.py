@@ -16,17 +16,17 @@ _HOURS_FROM_MONDAY_TO_EPOCH = 72
 _TITLE_CHARS_PER_CLASS = 12
 
 # Each target has its own ridge penalty. In an update it is larger: the weights hold evidence already.
-_PENALTIES = np.array([4.0, 1.5, 4.0])
+_PENALTIES = np.array([4.0, 1.5, 8.0, 20.0])
 _PENALTY_FACTOR_IN_UPDATES = 2
 # So many items' worth of the overall mean are mixed into each source's and section's.
-_PRIOR_ITEMS = np.array([3.0, 5.0, 8.0])
+_PRIOR_ITEMS = np.array([3.0, 5.0, 8.0, 20.0])
 
 
 class Inputs(NamedTuple):
     """Stories, hashed once."""
 
     blocks: list[tuple[hashing.Grams, float]]
-    """Each with the length that its part of a row has."""
+    """Each with the length that its part of a row has. The title's words come first."""
     groups: NDArray[np.int32]
     """The slots of each item's source and section."""
     facts: Floats
@@ -48,7 +48,11 @@ class Inputs(NamedTuple):
             (hashing.numbers((hour_of_week >= 5 * 24).astype(np.int64), seed=7), 0.7),
             (hashing.numbers(lengths[:, 0] // _TITLE_CHARS_PER_CLASS, seed=8), 0.5),
         ]
-        facts = np.column_stack([hour_of_week % 24, hour_of_week // 24, lengths])
+        style = hashing.style(stories.title)
+        capitals_and_spaces = style[:, [0, 2]] / np.maximum(lengths[:, :1], 1)
+        depth = [url.count("/") for url in stories.url]
+        times = (hour_of_week % 1, hour_of_week % 24, hour_of_week // 24)
+        facts = np.column_stack([*times, lengths, depth, capitals_and_spaces, style[:, 1:]])
         return cls(blocks, np.column_stack([source.slots, section.slots]), facts)
 
     def rarity(self) -> NDArray[np.float32]:
@@ -60,6 +64,9 @@ class Inputs(NamedTuple):
     def parts(self, idf: NDArray[np.float32]) -> list[SparseRows]:
         return [grams.weighted(idf, length) for grams, length in self.blocks]
 
+    def titles(self, idf: NDArray[np.float32]) -> sparse.csr_array:
+        return sparse.csr_array(self.blocks[0][0].weighted(idf, 1.0), (len(self.facts), hashing.WIDTH))
+
     def matrix(self, idf: NDArray[np.float32]) -> sparse.csr_array:
         """The sum of the parts. Side by side with the slots folded back is the same, and far quicker."""
         shape = (len(self.facts), hashing.WIDTH)
@@ -68,7 +75,7 @@ class Inputs(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """For each of three targets: a ridge regression, and the shrunken means of the source and the section."""
+    """For each of four targets: a ridge regression, and the shrunken means of the source and the section."""
 
     weights: NDArray[np.float32]
     means: Floats
@@ -93,7 +100,7 @@ class Signals(NamedTuple):
         return self._replace(weights=self.weights + step)
 
     def read(self, parts: list[SparseRows], groups: NDArray[np.int32]) -> Floats:
-        """The three regressions, then the source's four figures and the section's."""
+        """The four regressions, then the source's five figures and the section's."""
         regressions = sum((product(part, self.weights) for part in parts), start=self.means)
         rows = np.searchsorted(self.group_slots, groups)
         is_known = self.group_slots[rows.clip(max=len(self.group_slots) - 1)] == groups

@@ -11,7 +11,7 @@ GAP = 20 * MINUTE
 READING_AGES = [round(hours * HOUR) for hours in (0.4, 0.9, 2, 5, 11, 23, 47)]
 
 
-def rows(size, favourite=lambda number: "Volcano", *, seed=0, increments=False, ages=READING_AGES):
+def rows(size, favourite=lambda number: "Volcano", *, seed=0, increments=False, ages=READING_AGES, delay=0):
     """News and feedback, with times in milliseconds, in order of arrival."""
     chance, made = random.Random(seed), []
     for number in range(size):
@@ -23,7 +23,7 @@ def rows(size, favourite=lambda number: "Volcano", *, seed=0, increments=False, 
             gain = round(final * (1 - exp(-age / (4 * HOUR))) * chance.uniform(0.9, 1.1)) - total
             total += max(gain, 0)
             value = {"delta": max(gain, 0)} if increments else {"count": total}
-            made.append({"id": item["id"], "at": at + age} | value)
+            made.append({"id": item["id"], "at": at + age + delay, "observed_at": at + age} | value)
     return sorted(made, key=lambda row: row["at"])
 
 
@@ -32,6 +32,6 @@ def events(*arguments, **settings):
 
 
 def write_recording(path, *arguments, **settings):
-    dated = ({**row, "received_at": iso(row["at"])} for row in rows(*arguments, **settings))
+    dated = ({**row, "received_at": iso(row["at"]), "observed_at": None} for row in rows(*arguments, **settings))
     path.write_text("".join(json.dumps(row) + "\n" for row in dated))
     return path

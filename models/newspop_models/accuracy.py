@@ -51,8 +51,8 @@ class Accuracy:
 
     @cached_property
     def _estimates(self) -> dict[str, Floats]:
-        """Each method that estimates the count: by item and by age."""
-        so_far = np.column_stack([self._all.trails.at(age).counts() for age in self._ages])
+        """Each method that estimates the count: by item and by age. At publication, none has any feedback."""
+        so_far = np.column_stack([self._all.trails.at(age or -1).counts() for age in self._ages])
         published, logs = self._all.stories.published, np.log1p(self._all.counts)
         settled = np.searchsorted(published, published - self._horizon, side="right")
         growth = np.cumsum(np.vstack([np.zeros(len(self._ages)), logs[:, None] - np.log1p(so_far)]), axis=0)

@@ -14,7 +14,6 @@ _FEATURES = 21
 _MAX_SNAPSHOTS = 80_000
 _SNAPSHOTS_PER_TREE = 200
 _LEAST_GROWTH = 1e-6
-_POWER = 0.3
 # The Poisson loss has the trees work on a log scale, so that an item that is done is forecast to stay put.
 _SETTINGS = {
     "loss": "poisson",
@@ -62,11 +61,7 @@ class GrowthCurve:
 
 
 class BoostedGrowth:
-    """Boosted trees that predict by what factor the count has yet to grow.
-
-    They fit a small power of it. Its log would favour the typical outcome and the factor itself the wildest, and
-    this leans a little towards the hits.
-    """
+    """Boosted trees that predict how much the log count has yet to grow."""
 
     def fit(self, snapshots: Snapshots, final_counts: Floats) -> Self:
         # Young items have the most growth ahead and matter most, so theirs are the snapshots to keep.
@@ -75,12 +70,12 @@ class BoostedGrowth:
         sample = snapshots.take(rows)
         growth = np.maximum(np.log1p(final_counts[rows]) - np.log1p(sample.counts()), _LEAST_GROWTH)
         trees = int(np.clip(len(rows) / _SNAPSHOTS_PER_TREE, 40, 140))
-        self.trees_ = boosted_trees(features(sample), np.expm1(_POWER * growth), max_iter=trees, **_SETTINGS)
+        self.trees_ = boosted_trees(features(sample), growth, max_iter=trees, **_SETTINGS)
         return self
 
     def predict(self, snapshots: Snapshots) -> Floats:
-        counts, powered = snapshots.counts(), np.exp(self.trees_.predict(features(snapshots)).clip(max=7))
-        forecasts: Floats = counts + (1 + counts) * np.expm1(np.log1p(powered) / _POWER)
+        counts, growth = snapshots.counts(), np.exp(self.trees_.predict(features(snapshots)).clip(max=3))
+        forecasts: Floats = counts + (1 + counts) * np.expm1(growth)
         return forecasts
 
     def state(self) -> dict[str, Any]:

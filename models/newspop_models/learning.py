@@ -23,11 +23,12 @@ _CAP_IN_HIGH_COUNTS = 10
 
 def fit_scorer(lessons: Lessons, horizon_seconds: float, estimator: Any = None) -> Scorer:
     """Fit from scratch. `estimator` stands in for the default model."""
+    lessons = _without_absurd_counts(lessons)
     model = clone(estimator or Popularity()).fit(lessons.stories, lessons.counts)
     lessons = lessons.predicted_as(model.held_out_ if hasattr(model, "held_out_") else model.predict(lessons.stories))
     scorer = replace(Scorer.unlearned(horizon_seconds, model), cutoffs=cutoffs_of(lessons), model_items=len(lessons))
     scorer, _ = _with_better_forecaster(scorer, lessons, len(lessons))
-    return _calibrated(scorer, lessons.between(len(lessons) - _held_back_from_forecaster(lessons), len(lessons)))
+    return _calibrated(scorer, lessons.latest(RECENT), lessons.latest(_held_back_from_forecaster(lessons)))
 
 
 class Round:
@@ -56,16 +57,13 @@ class Round:
             if fitted_on:
                 self.marks = self.marks._replace(forecast=self._total - len(self._lessons) + fitted_on)
                 self.promoted.append("forecasts refitted")
-        unseen = self._latest(min(RECENT, self._total - self.marks.forecast))
-        self.scorer = _calibrated(replace(self.scorer, cutoffs=self._cutoffs()), unseen)
-
-    def _latest(self, size: int) -> Lessons:
-        return self._lessons.between(len(self._lessons) - size, len(self._lessons))
+        unseen = self._lessons.latest(min(RECENT, self._total - self.marks.forecast))
+        self.scorer = _calibrated(replace(self.scorer, cutoffs=self._cutoffs()), self._lessons.latest(RECENT), unseen)
 
     def _improve_model(self, is_refit: bool) -> None:
         serving, lessons = self.scorer.model, self._lessons
         unlearned = min(self._total - self.marks.model, len(lessons))
-        test = self._latest(min(_MAX_HELD_BACK, unlearned // 2))
+        test = self._lessons.latest(min(_MAX_HELD_BACK, unlearned // 2))
         end = len(lessons) - len(test)
         if not len(test):
             return
@@ -132,10 +130,11 @@ def _with_better_forecaster(scorer: Scorer, lessons: Lessons, unseen: int) -> tu
     return replace(scorer, forecaster=candidate, forecaster_items=items), end
 
 
-def _calibrated(scorer: Scorer, unseen: Lessons) -> Scorer:
+def _calibrated(scorer: Scorer, recent: Lessons, unseen: Lessons) -> Scorer:
+    """`recent` hold predictions that were made before their counts were known; `unseen` are new to the forecaster."""
     uncertainty = scorer.uncertainty
-    at_publication = unseen.trails._replace(ends=unseen.trails.starts)
-    for snapshots, counts in ((at_publication, unseen.counts), unseen.moments(scorer.horizon_seconds)):
+    at_publication = recent.trails._replace(ends=recent.trails.starts)
+    for snapshots, counts in ((at_publication, recent.counts), unseen.moments(scorer.horizon_seconds)):
         uncertainty = uncertainty.calibrated(scorer.scores(snapshots), counts)
     return replace(scorer, uncertainty=uncertainty)
 
@@ -155,8 +154,12 @@ def cutoffs_of(lessons: Lessons) -> Cutoffs:
 
 
 def _without_absurd_counts(lessons: Lessons) -> Lessons:
-    high = np.quantile(lessons.counts, 0.99, method="lower")
-    return replace(lessons, counts=np.minimum(lessons.counts, _CAP_IN_HIGH_COUNTS * (1 + high)))
+    positive = lessons.counts[lessons.counts > 0]
+    if not len(positive):
+        return lessons
+    # Among few counts, the 99th percentile says little of how high a true one can be.
+    factor = _CAP_IN_HIGH_COUNTS if len(positive) >= 100 else _CAP_IN_HIGH_COUNTS**3
+    return replace(lessons, counts=np.minimum(lessons.counts, factor * np.quantile(positive, 0.99, method="lower")))
 
 
 def _start_of_drift(lessons: Lessons, new: int) -> int | None:

@@ -33,6 +33,9 @@ class Lessons:
     def between(self, first: int, end: int) -> Self:
         return self.take(np.arange(max(first, 0), min(end, len(self))))
 
+    def latest(self, size: int) -> Self:
+        return self.between(len(self) - size, len(self))
+
     def predicted_as(self, predicted: Floats) -> Self:
         return replace(self, trails=self.trails._replace(predicted=predicted))
 

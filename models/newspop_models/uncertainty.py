@@ -61,7 +61,7 @@ class Uncertainty(NamedTuple):
     def unlearned(cls) -> Self:
         """Wide: a Rayleigh distribution."""
         cells = (_STAGES, _MAX_CELLS, 1)
-        quantiles, bounds = (np.tile(np.sqrt(-np.log1p(-levels)), cells) for levels in (_LEVELS, np.array([0.1, 0.9])))
+        quantiles, bounds = (np.tile(np.sqrt(-np.log1p(-levels)), cells) for levels in (_LEVELS, np.array([0, 0.9])))
         return cls(np.full((_STAGES, _MAX_CELLS - 1), np.finfo(float).max), np.ones(_STAGES), quantiles, bounds)
 
     def calibrated(self, scored: Scores, final_counts: Floats) -> Self:

@@ -1,3 +1,5 @@
+from math import ceil, floor
+
 import click
 
 from newspop.cli import options
@@ -27,7 +29,9 @@ def explain(item_id: str, as_json: bool, redis: str, prefix: str) -> None:
         return
     standing = item["state"] if item["score"] is None else f"{item['state']} {item['score']:,.1f}"
     if item["low"] is not None:
-        standing += f", 80% between {item['low']:,.0f} and {item['high']:,.0f}, {item['p_hit']:.0%} likely to be a hit"
+        standing += (
+            f", 80% between {floor(item['low']):,} and {ceil(item['high']):,}, {item['p_hit']:.0%} likely to be a hit"
+        )
     basis = f"the factors are by version {version} of the model" if version else "from its source's typical count"
     rows = [[kind, what[:60], f"{factor:.2f}"] for kind, what, factor in explanation.effects[:_SHOWN_EFFECTS]]
     table = Table(item["title"][:200], ["cause", "", "factor"], rows, text_columns=2)

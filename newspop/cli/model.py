@@ -103,10 +103,12 @@ def import_file(file: Path, redis: str, prefix: str) -> None:
 @click.argument("version", type=int, required=False)
 @_where
 def rollback(version: int | None, redis: str, prefix: str) -> None:
-    """Serve VERSION again, or the one before the serving version."""
+    """Serve VERSION again, or the one that the serving version replaced."""
 
     async def go_back(registry: "Registry", store: "RedisStore") -> None:
-        registry.serving = registry.version(registry.version(None).number - 1 if version is None else version)
+        if (number := registry.version(None).replaced if version is None else version) is None:
+            raise NewspopError("no version served before this one")
+        registry.serving = registry.version(number)
         await _save(registry)
 
     _with_registry(redis, prefix, go_back)

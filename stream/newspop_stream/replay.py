@@ -9,6 +9,7 @@ from newspop_stream.engine.outputs import Outcome
 from newspop_stream.events import Event
 from newspop_stream.learning.learner import Learner
 from newspop_stream.stores.protocol import Move
+from newspop_stream.times import MINUTE
 
 BATCH_SIZE = 2000
 _PARTITION = "recording"
@@ -28,7 +29,7 @@ class Replay:
         self._batch_size = batch_size
         self._offset: int | None = None
         self._learner = Learner(engine.store, engine.rules.horizon) if learn else None
-        self._period = max(1, engine.rules.horizon // _LESSONS_PER_HORIZON) if learn else 2**62
+        self._period = max(10 * MINUTE, engine.rules.horizon // _LESSONS_PER_HORIZON) if learn else 2**62
         self._last_boundary: int | None = None
         self._quiet_from = 0
 

@@ -54,7 +54,7 @@ class Recipe(RegressorMixin, BaseEstimator):
     """`name` is a learner and, after a plus sign, a sampler, such as `mars+under`; or `bandari`.
 
     With `search`, the settings in `GRID` that give the best F1 on the latest third of the training items are
-    used, having been fitted on the items whose horizon had passed by then.
+    used, having been fitted on the items whose horizon had passed by then. `tuned` gives such settings directly.
     """
 
     def __init__(
@@ -66,6 +66,7 @@ class Recipe(RegressorMixin, BaseEstimator):
         n_terms: int = 150,
         lexicon: Lexicon | None = None,
         search: bool = False,
+        tuned: dict[str, float] | None = None,
         horizon_seconds: float = 48 * 3600,
         random_state: int | None = 0,
     ) -> None:
@@ -76,12 +77,14 @@ class Recipe(RegressorMixin, BaseEstimator):
         self.n_terms = n_terms
         self.lexicon = lexicon
         self.search = search
+        self.tuned = tuned
         self.horizon_seconds = horizon_seconds
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         stories, counts = as_stories(X), np.asarray(y, dtype=float)
         regressor = self.regressor(stories, counts)
+        self.tuned_ = {name: regressor.get_params()[name] for name in _known_to(regressor, GRID)}
         self.features_ = self.features().fit(stories, counts)
         self.learner_ = regressor.fit(self.features_.transform(stories), counts).estimator_
         return self
@@ -101,6 +104,7 @@ class Recipe(RegressorMixin, BaseEstimator):
         regressor = ResampledRegressor(LEARNERS.get(learner, Svm)(), SAMPLERS[sampler]() if sampler else None)
         ours = {f"sampler__{name}": getattr(self, name) for name in ("under", "over", "relevance", "random_state")}
         regressor.set_params(**_known_to(regressor, ours | {"estimator__random_state": self.random_state}))
+        regressor.set_params(**self.tuned or {})
         if self.search:
             regressor.set_params(**self._best_settings(regressor, stories, counts))
         return regressor
@@ -123,7 +127,8 @@ class Recipe(RegressorMixin, BaseEstimator):
         return best
 
     def state(self) -> dict[str, Any]:
-        settings = self.get_params(deep=False) | {"lexicon": None}
+        """A stored model is refitted with the settings that it has, and does not search again."""
+        settings = self.get_params(deep=False) | {"lexicon": None, "search": False, "tuned": self.tuned_}
         settings["relevance"] = self.relevance and self.relevance.get_params()
         return {"settings": settings, "features": self.features_, "learner": self.learner_}
 
@@ -132,7 +137,7 @@ class Recipe(RegressorMixin, BaseEstimator):
         model = cls(**state["settings"])
         model.features_, model.learner_ = state["features"], state["learner"]
         model.relevance = state["settings"]["relevance"] and Relevance(**state["settings"]["relevance"])
-        model.lexicon = model.features_.lexicon_
+        model.lexicon, model.tuned_ = model.features_.lexicon_, model.tuned or {}
         return model
 
 

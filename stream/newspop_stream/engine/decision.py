@@ -112,7 +112,7 @@ class Decision:
 
     def _claim(self, key: str, address: Address, item: Item) -> None:
         """Give an item the readings that came before it."""
-        for platform, held in sorted(addresses.entries(address), key=lambda entry: entry[1].observed):
+        for platform, held in sorted(addresses.entries(address), key=lambda entry: entry[1].arrival):
             if held.arrival + self._rules.window < self._at:
                 continue
             try:

@@ -1,8 +1,8 @@
 """The engine: one read, vectorised scoring, one atomic write."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count, repeat
 
 from newspop_models.scorer import Scorer
@@ -34,6 +34,8 @@ class Batch:
     rejections: Sequence[Rejection] = ()
     max_due: int | None = 0
     """How many due records to take from the index, or None for all. Those that events touch always run."""
+    predicted: tuple[Scorer, list[float]] | None = None
+    """From `Engine.predict_ahead`."""
 
 
 class Engine:
@@ -45,7 +47,14 @@ class Engine:
         self.scorer = scorer or Scorer.unlearned(rules.horizon / SECOND)
         self._outbox = outbox
 
-    async def apply(self, batch: Batch) -> Outcome:
+    def predict_ahead(self, batch: Batch) -> Batch:
+        """Optional: make the predictions now, which needs no store, so that they overlap another batch's write."""
+        news = [event for event in batch.events if isinstance(event, News)]
+        if not news or self.scorer.model is None:
+            return batch
+        return replace(batch, predicted=(self.scorer, self.scorer.model.predict(stories_of(news)).tolist()))
+
+    async def apply(self, batch: Batch, on_commit: Callable[[], None] = lambda: None) -> Outcome:
         """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
         progress = await self.store.progress()
         moves = [move._replace(time=max(move.time, progress.times.get(move.partition, 0))) for move in batch.moves]
@@ -62,7 +71,7 @@ class Engine:
         events = batch.events
         await self._load(ledger, events, due, clock)
         for conflicts_so_far in count():
-            await self._decide(ledger, events, activity, progress, clock)
+            await self._decide(ledger, events, activity, progress, clock, None if conflicts_so_far else batch.predicted)
             rejections = [*batch.rejections, *(rejection for _, rejection in ledger.rejections)]
             commit = Commit(clock, activity.since, moves)
             commit.heard, commit.oldest_hour = list(activity.newly_heard), oldest_hour_kept(clock, self.rules)
@@ -70,6 +79,7 @@ class Engine:
             if self._outbox:
                 commit.outbox = encode_outbox(ledger.changes, rejections)
             insist = conflicts_so_far >= _CONFLICTS_BEFORE_INSISTING
+            on_commit()
             if not (conflicts := await self.store.commit(commit, insist=insist)):
                 break
             events = await self._reload(ledger, conflicts, batch.events, due, clock)
@@ -110,7 +120,13 @@ class Engine:
         return again
 
     async def _decide(
-        self, ledger: Ledger, events: Sequence[Event], activity: Activity, progress: Progress, clock: int
+        self,
+        ledger: Ledger,
+        events: Sequence[Event],
+        activity: Activity,
+        progress: Progress,
+        clock: int,
+        predicted: tuple[Scorer, list[float]] | None,
     ) -> None:
         news = [event for event in events if isinstance(event, News)]
         scorer, typical, predictions = self.scorer, None, []
@@ -119,7 +135,10 @@ class Engine:
             typical, predictions = await self.store.typical(names), list(repeat(0.0, len(news)))
         elif news:
             published = _publication_times(news, ledger, self.rules.window)
-            predictions = scorer.model.predict(stories_of(news, published)).tolist()
+            if predicted and predicted[0] is scorer and published == [event.published for event in news]:
+                predictions = predicted[1]
+            else:
+                predictions = scorer.model.predict(stories_of(news, published)).tolist()
         decision = Decision(ledger, self.rules, activity, progress.waiting, typical)
         decision.play(events, predictions, scorer, progress.clock, clock)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from zlib import crc32
 
 from newspop_stream.engine.engine import Engine
+from newspop_stream.errors import NewspopError, StoreUnavailable
 from newspop_stream.kafka.retry import retried
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.model_files import open_scorer
@@ -39,10 +40,18 @@ class ModelKeeper:
                 return
             if self._version is None and self._file and crc32(self._file) != registry.serving.checksum:
                 logger.warning("Redis already holds another model, which stays; `newspop model import` replaces it")
-            file = await registry.file(registry.serving)
-            self._engine.scorer = await asyncio.to_thread(open_scorer, file, "the model in Redis", self._job.horizon)
-            self._version, self._file = registry.serving, file
-            logger.info("using version %d of the model (%s)", self._version.number, self._version.origin)
+            version, is_first = registry.serving, self._version is None
+            try:
+                file = await registry.file(version)
+                scorer = await asyncio.to_thread(open_scorer, file, "the model in Redis", self._job.horizon)
+            except NewspopError as error:
+                if is_first or isinstance(error, StoreUnavailable):
+                    raise
+                logger.error("%s; keeping the version in use", error)
+            else:
+                self._engine.scorer, self._file = scorer, file
+                logger.info("using version %d of the model (%s)", version.number, version.origin)
+            self._version = version
 
     async def follow(self) -> None:
         while True:

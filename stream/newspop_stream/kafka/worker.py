@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterable, Coroutine, Mapping
+from collections.abc import AsyncIterable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -28,6 +28,8 @@ from newspop_stream.stores.redis import Bookmark, RedisStore
 logger = logging.getLogger(__name__)
 
 _MAX_DUE = 1000
+# A commit needs the event loop until its last byte has left.
+_SECONDS_TO_SEND_AN_EVENT = 4e-6
 _TICK_SECONDS = 0.2
 _RELAY_WAIT_MS = 500
 _GROUP_COMMIT_SECONDS = 1
@@ -116,23 +118,33 @@ class Worker:
             pass
 
     async def _consume(self, fetches: AsyncIterable[list[Run]], decode: Decode) -> None:
+        """While Redis writes one batch, the next is validated and predicted."""
+        writing: asyncio.Task[None] | None = None
         async for fetch in fetches:
             if not (runs := [run for run in fetch if not run.cursor.void]):
                 continue
-            batch = batch_of(runs, decode, list(chain(*self._reader.partitions.values())))
-            try:
-                await self._apply(batch)
-            except Fenced as fenced:
-                logger.info("%s has moved in Redis: reading on from there", fenced)
-                for run in runs:
-                    run.cursor.void = True
-            else:
-                for run in runs:
-                    run.cursor.applied = run.end
+            batch = self._engine.predict_ahead(batch_of(runs, decode, list(chain(*self._reader.partitions.values()))))
+            if writing:
+                await writing
+            is_decided = asyncio.Event()
+            writing = asyncio.create_task(self._or_fail(self._write(runs, batch, is_decided)))
+            await is_decided.wait()
+            await asyncio.sleep(len(batch.events) * _SECONDS_TO_SEND_AN_EVENT)
 
-    async def _apply(self, batch: Batch) -> int:
+    async def _write(self, runs: list[Run], batch: Batch, is_decided: asyncio.Event) -> None:
+        try:
+            await self._apply(batch, is_decided.set)
+        except Fenced as fenced:
+            logger.info("%s has moved in Redis: reading on from there", fenced)
+            for run in runs:
+                run.cursor.void = True
+        else:
+            for run in runs:
+                run.cursor.applied = run.end
+
+    async def _apply(self, batch: Batch, on_commit: Callable[[], None] = lambda: None) -> int:
         async with self._turn:
-            return (await retried(lambda: self._engine.apply(batch))).due
+            return (await retried(lambda: self._engine.apply(batch, on_commit))).due
 
     async def _bookmarks(self) -> Mapping[str, Bookmark]:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""

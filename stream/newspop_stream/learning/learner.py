@@ -6,7 +6,7 @@ from newspop_stream.engine.outputs import decode_example
 from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.learning.model_files import open_scorer
 from newspop_stream.learning.registry import Registry, Version
-from newspop_stream.stores.protocol import Store
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Store
 from newspop_stream.times import SECOND, format_time
 
 
@@ -39,13 +39,15 @@ class Learner:
         if registry.serving and registry.serving != self._version:
             self._scorer = open_scorer(await registry.file(registry.serving), "the stored model", self._horizon)
             self._version = registry.serving
-        total, _ = await self._store.examples(0)
-        total, documents = await self._store.examples(RECENT if self._frozen else registry.marks.needed(total))
+        total, documents = await self._store.examples(RECENT)
+        asked = RECENT
+        # More may settle while we read, and the round may then need more.
+        while not self._frozen and asked < min(needed := registry.marks.needed(total), MAX_QUEUED_EXAMPLES):
+            total, documents = await self._store.examples(asked := needed + RECENT * (asked > RECENT))
         if not documents:
             return None
         lessons = lessons_of([decode_example(document) for document in documents])
-        recent = lessons.between(len(lessons) - RECENT, len(lessons))
-        stats = Accuracy(recent, self._horizon / SECOND).as_stats()
+        stats = Accuracy(lessons.latest(RECENT), self._horizon / SECOND).as_stats()
         if self._frozen:
             registry.marks = registry.marks._replace(seen=total)
             await registry.save(stats)

@@ -12,6 +12,7 @@ from newspop_stream.learning.learner import Learner
 from newspop_stream.stores.redis import open_redis
 
 _NICENESS = 10
+_LIMIT_SECONDS = 3600
 
 
 class Job(NamedTuple):
@@ -30,7 +31,9 @@ async def learn_in_process(job: Job) -> str | None:
     )
     try:
         # The URL may hold a password, which other users could read on a command line.
-        _, complaint = await process.communicate(json.dumps(job).encode())
+        _, complaint = await asyncio.wait_for(process.communicate(json.dumps(job).encode()), _LIMIT_SECONDS)
+    except TimeoutError:
+        return "the round took over an hour"
     finally:
         if process.returncode is None:
             process.kill()

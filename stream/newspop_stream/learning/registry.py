@@ -22,6 +22,8 @@ class Version(Struct, frozen=True):
     """How many items had settled by then."""
     origin: str
     checksum: int
+    replaced: int | None
+    """The version that served before it."""
 
 
 class _Content(Struct):
@@ -60,7 +62,8 @@ class Registry:
     def add(self, file: bytes, origin: str, clock: int) -> Version:
         """Make this the serving version."""
         number = self.versions[-1].number + 1 if self.versions else 1
-        self.serving = Version(number, format_time(clock), self.marks.seen, origin, crc32(file))
+        replaced = self.serving.number if self.serving else None
+        self.serving = Version(number, format_time(clock), self.marks.seen, origin, crc32(file), replaced)
         self._files[number] = file
         self.versions.append(self.serving)
         while len(self.versions) > KEPT_VERSIONS:

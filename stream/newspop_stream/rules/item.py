@@ -129,10 +129,11 @@ def take_reading(item: Item, platform: str, reading: Reading | Held, rules: Rule
     horizon = item.published + rules.horizon
     if not add_reading(item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, rules.grace):
         return False
-    if not is_settled(item):
+    # A trail says what was known when, so it goes by arrival.
+    if reading.arrival < horizon and not is_settled(item):
         item.count = total_count(item.tallies, rules.weights)
-        if item.count is not None and reading.observed < horizon:
-            extend_trail(item.trail, age_at(item, reading.observed), item.count, reading.position)
+        if item.count is not None:
+            extend_trail(item.trail, age_at(item, reading.arrival), item.count, reading.position)
     return True
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 
 import pytest
 
@@ -92,7 +93,7 @@ def test_strict_replay_stops_at_the_first_bad_row(newspop, recording):
 def test_top_shows_what_replay_left_in_redis(newspop, recording, redis_url, prefix, client):
     place = "--redis", redis_url, "--prefix", prefix
     replayed = json.loads(newspop("replay", recording, "--json", *place).stdout)
-    assert {item["id"] for item in replayed["tech"]} == {"a", "b"}
+    assert [item["id"] for item in replayed["tech"]] == ["b", "a"]
     assert replayed["tech"][0]["score"] > replayed["tech"][1]["score"]
     assert json.loads(newspop("top", "--json", *place).stdout) == replayed
 
@@ -100,7 +101,7 @@ def test_top_shows_what_replay_left_in_redis(newspop, recording, redis_url, pref
     assert hottest == {"tech": [json.loads(client.get(f"{prefix}:item:b"))]}
 
     table = newspop("top", "tech", *place).stdout
-    assert table.index("[bold]First") < table.index("Second")
+    assert table.index("Second") < table.index("[bold]First")
     assert "\x1b[2J" not in table
 
 
@@ -135,3 +136,12 @@ def test_a_missing_file_is_one_line(newspop, tmp_path):
 def test_an_unreachable_redis_is_one_line(newspop, nowhere):
     line = one_line(newspop("top", "--redis", nowhere, status=1))
     assert line.startswith(f"newspop: cannot use Redis at {nowhere.removeprefix('redis://')}")
+
+
+def test_scores_sent_to_standard_output_do_not_replace_the_file_behind_it(recording, tmp_path):
+    (tmp_path / "log").write_text("precious\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run(
+            servers.newspop_command("replay", recording, "--scores-out", "/dev/stdout"), stdout=log, check=True
+        )
+    assert (tmp_path / "log").read_text().startswith("precious\nat,id,score,state")

@@ -65,5 +65,7 @@ def test_versions_are_exported_imported_and_rolled_back(place, recording, tmp_pa
     assert serving(place) == latest - 1
     run("model", "import", tmp_path / "model", *place)
     assert (serving(place), versions(place)[-1]["origin"]) == (latest + 1, "imported")
+    run("model", "rollback", *place)
+    assert serving(place) == latest - 1
     assert "there is no version 999" in refusal("model", "rollback", 999, *place)
     assert "not a newspop model" in refusal("model", "import", recording, *place)

@@ -28,7 +28,7 @@ def test_an_item_is_predicted_forecast_observed_and_gone_on_quiet_topics(live):
     worker.send_signal(signal.SIGTERM)
     assert worker.wait(30) == 0
     records = live.kafka.read(live.topics.scores)
-    changes = [json.loads(record.value) for record in records]
+    changes = [json.loads(value) for value in dict.fromkeys(record.value for record in records)]
     assert {record.key for record in records} == {b"a"}
     assert [change["state"] for change in changes] == ["predicted", "forecast", "observed", "expired"]
     assert changes[1]["high"] >= changes[1]["score"] >= changes[1]["low"] >= 12

@@ -4,17 +4,22 @@ from functools import cache
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from newspop.training import fit
 from newspop_models.accuracy import Accuracy
 from newspop_models.learning import Round
+from newspop_models.model_file import dump_scorer, load_scorer
+from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.per_topic import PerTopic
 from newspop_models.schedule import Marks
 from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.errors import StoreUnavailable
+from newspop_stream.kafka.model_keeper import ModelKeeper
 from newspop_stream.learning.learner import Learner
+from newspop_stream.learning.process import Job
 from newspop_stream.learning.registry import KEPT_VERSIONS, Registry, seed
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
@@ -107,8 +112,8 @@ def test_one_absurd_count_does_not_wreck_the_model(recipe):
 
 @pytest.mark.parametrize(
     "feed",
-    [{}, {"increments": True}, {"ages": audience.READING_AGES[1::5]}],
-    ids=["totals", "increments", "sparse"],
+    [{}, {"increments": True}, {"ages": audience.READING_AGES[1::5]}, {"delay": 600_000}],
+    ids=["totals", "increments", "sparse", "late"],
 )
 def test_learned_forecasts_beat_the_count_so_far_and_their_intervals_hold(feed):
     _, examples = play(audience.events(1800, **feed))
@@ -182,3 +187,29 @@ def test_a_frozen_learner_measures_accuracy_and_makes_no_version(run, store):
     stats = run(store.stats())
     assert "model:version" not in stats
     assert float(stats["accuracy:3h:count-so-far:ndcg10"]) > float(stats["accuracy:3h:newest-first:ndcg10"])
+
+
+def test_training_caps_an_absurd_count_too():
+    examples = settled(400)
+    examples[17].count = 1e15
+    model = fit(examples, Rules(), SourceAverage()).model
+    assert model.predict(lessons_of(examples).stories).max() < 200
+
+
+def test_a_recipe_that_was_tuned_is_refitted_with_its_settings_on_however_short_a_span():
+    tuned = fit(settled(600), Rules(), Recipe("svm", search=True))
+    stored = load_scorer(dump_scorer(tuned))
+    lessons = lessons_of(settled(100))
+    assert clone(stored.model).fit(lessons.stories, lessons.counts).tuned_ == tuned.model.tuned_
+
+
+def test_a_worker_keeps_its_model_when_the_new_version_cannot_be_read(run, store, caplog):
+    engine = Engine(store, Rules())
+    keeper = ModelKeeper(engine, Job("", "", HORIZON, False), dump_scorer(trained()))
+    run(keeper.adopt())
+    in_use, registry = engine.scorer, run(Registry.read(store))
+    registry.add(b"from a later release", "test", START)
+    run(registry.save())
+    run(keeper.adopt())
+    assert engine.scorer is in_use
+    assert "keeping the version in use" in caplog.text

@@ -51,3 +51,8 @@ def test_an_item_whose_feedback_came_first_is_announced_once_and_still_judged_on
     s.feedback(at=0, count=5).news()
     assert [state for _, state, _ in s.history()] == ["forecast"]
     assert s.item()["held"][0][:2] == [0, PREDICTED]
+
+
+def test_a_reading_stamped_just_past_the_horizon_still_holds_the_forecast_up(s):
+    item = s.news().feedback(at=HOUR, count=5).feedback(at=HORIZON - MINUTE, observed_at=HORIZON + 1, count=900).item()
+    assert item["score"] >= item["count"] == 900

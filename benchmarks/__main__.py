@@ -9,10 +9,13 @@ from statistics import median, quantiles
 import click
 
 from benchmarks import measures, traffic
+from newspop.training import read_examples
+from newspop_stream.rules.settings import Rules
 from tests.deployment import Deployment
 from tests.servers import kafka_server, newspop_command, redis_server
 
 WORKER = "newspop worker"
+WORKER_FITTING = "newspop worker, while a model is fitted"
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def spread(values):
 @click.option("--peers/--no-peers", default=True, help="Whether the other scorers run.")
 def main(history, items, rounds, peers):
     """Drain one backlog of HISTORY's texts with each scorer, on a Kafka and a Redis of our own."""
-    rows = traffic.read_history(history)
+    rows, examples = traffic.read_history(history), read_examples([history], Rules(), strict=False)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model = ("--model", folder / "model")
@@ -49,9 +52,11 @@ def main(history, items, rounds, peers):
                 for name in measures.PEERS if peers else ():
                     live.redis.flushall()
                     results[name].append(measures.peer_news(live, name, history, items))
-                live.redis.flushall()
-                with stopped_after(live.start_worker(*model)) as worker:
-                    results[WORKER].append(measures.worker_news(live, worker, items))
+                for name, queued in ((WORKER_FITTING, examples), (WORKER, [])):
+                    live.redis.flushall()
+                    asyncio.run(traffic.queue_for_learning(live, queued))
+                    with stopped_after(live.start_worker(*model)) as worker:
+                        results[name].append(measures.worker_news(live, worker, items))
             report_news(results)
             print(f"Redis memory per item: {live.redis.info('memory')['used_memory'] / items:,.0f} bytes")
 

@@ -7,7 +7,11 @@ import json
 import random
 from itertools import cycle, islice
 
+import msgspec
+
 from newspop_stream.kafka.sender import open_producer, send
+from newspop_stream.stores.protocol import Commit
+from newspop_stream.stores.redis import open_redis
 from newspop_stream.times import format_time, wall_time
 
 TOPIC = "news"
@@ -54,3 +58,10 @@ def fill(kafka, topic, messages):
                 await send(producer, topic, map(record, chunk))
 
     asyncio.run(fill())
+
+
+async def queue_for_learning(live, examples):
+    """As if these items had just settled, so that the learner starts with the worker."""
+    async with open_redis(live.redis_url, live.prefix) as store:
+        documents = [msgspec.json.encode(example) for example in examples]
+        await store.commit(Commit(0, wall_time(), examples=documents, stats={"examples": len(documents)}))

@@ -9,7 +9,7 @@ import psutil
 from redis.asyncio import Redis
 
 from benchmarks import traffic
-from newspop_stream.kafka.sender import open_producer, send
+from newspop_stream.kafka.sender import open_producer
 from tests.servers import ROOT, running
 
 PEERS = {
@@ -58,11 +58,7 @@ async def latencies(live, messages, per_second):
     """Milliseconds from handing an item to the producer until Redis shows it on its board, for one in 20."""
     board, pause = f"{live.prefix}:top:{traffic.TOPIC}", 0.001
 
-    async def one(number, message):
-        began = time.perf_counter()
-        await send(producer, live.topics.news, [traffic.record(message)])
-        if number % 20:
-            return None
+    async def wait_for_board(message, began):
         async with asyncio.timeout(30):
             while await redis.zscore(board, message["id"]) is None:  # noqa: ASYNC110
                 await asyncio.sleep(pause)
@@ -72,5 +68,8 @@ async def latencies(live, messages, per_second):
         start, tasks = time.perf_counter(), []
         for number, message in enumerate(messages):
             await asyncio.sleep(start + number / per_second - time.perf_counter())
-            tasks.append(asyncio.create_task(one(number, message)))
-        return [latency for latency in await asyncio.gather(*tasks) if latency is not None]
+            began, (key, value, _) = time.perf_counter(), traffic.record(message)
+            await producer.send(live.topics.news, value, key)
+            if number % 20 == 0:
+                tasks.append(asyncio.create_task(wait_for_board(message, began)))
+        return await asyncio.gather(*tasks)

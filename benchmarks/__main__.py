@@ -9,6 +9,7 @@ from statistics import median, quantiles
 import click
 
 from benchmarks import measures, traffic
+from newspop.terminal import FileOptions
 from newspop.training import read_examples
 from newspop_stream.rules.settings import Rules
 from tests.deployment import Deployment
@@ -36,7 +37,7 @@ def spread(values):
 @click.option("--peers/--no-peers", default=True, help="Whether the other scorers run.")
 def main(history, items, rounds, peers):
     """Drain one backlog of HISTORY's texts with each scorer, on a Kafka and a Redis of our own."""
-    rows, examples = traffic.read_history(history), read_examples([history], Rules(), strict=False)
+    rows, examples = traffic.read_history(history), read_examples([history], Rules(), FileOptions())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model = ("--model", folder / "model")

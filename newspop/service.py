@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import uvloop
 
-from newspop_stream.kafka.worker import Worker
+from newspop_stream.kafka.worker import Source, Worker
 from newspop_stream.learning.process import Job
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.redis import open_redis
@@ -17,7 +17,7 @@ from newspop_stream.stores.redis import open_redis
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
-def serve(kafka: str, job: Job, rules: Rules, seed: bytes | None) -> None:
+def serve(source: Source, job: Job, rules: Rules, seed: bytes | None) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("newspop_stream").setLevel(logging.INFO)
     gc.freeze()
@@ -30,6 +30,6 @@ def serve(kafka: str, job: Job, rules: Rules, seed: bytes | None) -> None:
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         with suppress(asyncio.CancelledError):
             async with open_redis(job.redis, job.prefix) as store:
-                await Worker(kafka, store, job, rules, seed).run()
+                await Worker(source, store, job, rules, seed).run()
 
     uvloop.run(work())

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from newspop_stream.mapping import OUR_OWN, FieldMapping
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -64,12 +66,17 @@ def tracked(things: Iterable[T], advance: Callable[[int], None]) -> Iterator[T]:
         yield thing
 
 
+class FileOptions(NamedTuple):
+    strict: bool = False
+    mapping: FieldMapping = OUR_OWN
+
+
 @contextmanager
-def file_reader(horizon: int, strict: bool) -> Iterator["FileReader"]:
+def file_reader(horizon: int, reading: FileOptions) -> Iterator["FileReader"]:
     """Reports bad rows as they come, and their number at the end."""
     from newspop.files.recording import FileReader
 
-    reader = FileReader(horizon, remark, strict)
+    reader = FileReader(horizon, remark, *reading)
     yield reader
     if reader.skipped:
         remark(f"skipped {counted(reader.skipped, 'bad row')}")

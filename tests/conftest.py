@@ -14,7 +14,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _no_settings_from_the_environment(monkeypatch):
+def _no_settings_from_outside(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("NEWSPOP_")]:
         monkeypatch.delenv(name)
 

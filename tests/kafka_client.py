@@ -21,6 +21,9 @@ class Kafka:
         self.topics = Topics.under(prefix)
         asyncio.run(create_missing(address, self.topics))
 
+    def create(self, *topics):
+        asyncio.run(create_missing(self.address, topics))
+
     def send(self, topic, messages, **record):
         """Unkeyed, unless a key is given, so each message goes to any partition."""
 

@@ -1,19 +1,25 @@
 """The command line. Each command imports its machinery when it runs, which keeps `--help` and `top` quick."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from newspop.cli import (
+    check,
+    config,
     demo,
     evaluate,
     experiment,
     explain,
     importing,
     model,
+    options,
     predict,
     publish,
+    record,
     replay,
+    status,
     top,
     train,
     worker,
@@ -28,8 +34,11 @@ from newspop_stream.errors import NewspopError
         demo.demo,
         worker.worker,
         top.top,
+        status.status,
         replay.replay,
         publish.publish,
+        record.record,
+        check.check,
         train.train,
         predict.predict,
         explain.explain,
@@ -40,11 +49,17 @@ from newspop_stream.errors import NewspopError
     ],
 )
 @click.version_option(package_name="newspop")
-def cli() -> None:
+@options.setting(
+    "--config", "file", type=options.existing_file, metavar="FILE", help="Settings.  [default: ./newspop.toml]"
+)
+@click.pass_context
+def cli(context: click.Context, file: Path | None) -> None:
     """Score news by the popularity that it will have, and keep the live top-k per topic.
 
     Start with `newspop demo`, which needs no server.
     """
+    if file or config.DEFAULT_FILE.is_file():
+        context.default_map = config.read_defaults(file or config.DEFAULT_FILE, cli)
 
 
 def main() -> None:

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
+from newspop.terminal import FileOptions
 from newspop_stream.rules.settings import Rules
 
 
@@ -19,7 +20,7 @@ from newspop_stream.rules.settings import Rules
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as one object.")
 @options.report
-@options.strict
+@input_options.reading
 @options.rules
 def evaluate(
     files: tuple[Path, ...],
@@ -28,7 +29,7 @@ def evaluate(
     warm_up: float,
     as_json: bool,
     report: Path | None,
-    strict: bool,
+    reading: FileOptions,
     rules: Rules,
 ) -> None:
     """Backtest on recordings or histories, beside simple baselines.
@@ -42,7 +43,7 @@ def evaluate(
     from newspop_stream.learning.model_files import open_scorer
 
     scorer = open_scorer(options.file_bytes(model_file), str(model_file), rules.horizon) if model_file else None
-    evaluation = Evaluation.of(read_examples(files, rules, strict, scorer, learn=not freeze), rules, warm_up)
+    evaluation = Evaluation.of(read_examples(files, rules, reading, scorer, learn=not freeze), rules, warm_up)
     evaluation.print(as_json)
     if report:
         remark(f"wrote {evaluation.write_report(report)}")

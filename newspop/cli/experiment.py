@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
 from newspop.cli.recipe_options import recipe_settings
 from newspop_stream.times import parse_duration
 
@@ -19,7 +19,7 @@ _shared = options.stacked(
     click.option("--json", "as_json", is_flag=True, help="Print a list with a row for each model and topic."),
     options.report,
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use.  [default: one per core]"),
-    options.strict,
+    input_options.reading,
     options.rules,
     recipe_settings,
 )

@@ -33,7 +33,7 @@ def uci(news: Path, slices: tuple[Path, ...], out: Path, platforms: tuple[str, .
 
     from newspop import uci
     from newspop.files.output import as_text, csv_rows
-    from newspop.terminal import file_reader, progress, remark
+    from newspop.terminal import FileOptions, file_reader, progress, remark
 
     platforms = tuple(dict.fromkeys(platforms)) or uci.PLATFORMS
     chosen = [path for path in slices if uci.platform_of(path) in platforms]
@@ -41,7 +41,7 @@ def uci(news: Path, slices: tuple[Path, ...], out: Path, platforms: tuple[str, .
         raise NewspopError(f"no time-slice file is of {' or '.join(platforms)}")
     columns = uci.RECORDING_COLUMNS if slices else uci.HISTORY_COLUMNS
     size = sum(path.stat().st_size for path in (news, *chosen))
-    with file_reader(0, strict) as reader:
+    with file_reader(0, FileOptions(strict)) as reader:
         with csv_rows(out, columns) as write, progress("importing", size) as reader.on_progress:
             importer = uci.Importer(reader)
             rows = chain(importer.news(news, () if slices else platforms), *map(importer.readings, chosen))

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import tzinfo
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ import click
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
-from newspop_stream.times import parse_duration
+from newspop_stream.times import parse_duration, to_millis, wall_time
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -48,9 +50,23 @@ def file_bytes(path: Path) -> bytes:
         raise NewspopError(f"{path}: {error.strerror}") from None
 
 
-def _prefix(text: str) -> str:
+def read_moment(text: str | None, option: str, zone: tzinfo) -> int | None:
+    """A time, or `now`, or a duration for that long ago."""
+    from newspop_stream.spellings import read_time
+
+    if text is None:
+        return None
+    with suppress(ValueError):
+        return wall_time() - parse_duration("0s" if text == "now" else text)
+    try:
+        return to_millis(read_time(text), zone)
+    except ValueError as error:
+        raise click.BadParameter(f"{text!r} {error}", param_hint=option) from None
+
+
+def kafka_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,200}", text):
-        raise ValueError(f"{text!r} cannot start a topic's name: use letters, digits, '.', '_' and '-'")
+        raise ValueError(f"{text!r} cannot be in a topic's name: use letters, digits, '.', '_' and '-'")
     return text
 
 
@@ -68,7 +84,7 @@ def _duration(name: str, help_text: str) -> Decorator:
 
 files = click.argument("files", nargs=-1, required=True, type=existing_file, metavar="FILE...")
 strict = setting("--strict", is_flag=True, help="Stop at the first bad row, instead of skipping it.")
-prefix = setting("--prefix", type=_prefix, default="newspop", metavar="NAME", help="Starts keys' and topics' names.")
+prefix = setting("--prefix", type=kafka_name, default="newspop", metavar="NAME", help="Starts keys' and topics' names.")
 kafka = setting("--kafka", default="localhost:9092", metavar="HOST:PORT", help="Brokers, separated by commas.")
 redis = setting("--redis", default="redis://localhost:6379", metavar="URL", help="Where the boards are.")
 freeze = setting("--freeze", is_flag=True, help="Do not learn.")

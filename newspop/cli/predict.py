@@ -2,15 +2,16 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
+from newspop.terminal import FileOptions
 
 
 @click.command()
 @click.argument("file", type=options.existing_file)
 @options.model("A model from `newspop train`.", required=True)
 @options.out("Where to write the CSV: id, score, low, high, p_hit, title.")
-@options.strict
-def predict(file: Path, model_file: Path, out: Path, strict: bool) -> None:
+@input_options.reading
+def predict(file: Path, model_file: Path, out: Path, reading: FileOptions) -> None:
     """Predict the count at the horizon for each news row, from the item alone."""
     from itertools import islice
 
@@ -29,7 +30,7 @@ def predict(file: Path, model_file: Path, out: Path, strict: bool) -> None:
     if scorer.model is None:
         raise NewspopError(f"{model_file} was exported before it had learned to predict")
     scored = 0
-    with file_reader(0, strict) as reader, csv_rows(out, ("id", "score", "low", "high", "p_hit", "title")) as write:
+    with file_reader(0, reading) as reader, csv_rows(out, ("id", "score", "low", "high", "p_hit", "title")) as write:
         with progress("predicting", file.stat().st_size) as reader.on_progress:
             news = (event for event in reader.events(file) if isinstance(event, News))
             while batch := list(islice(news, BATCH_SIZE)):

@@ -2,19 +2,29 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
+from newspop.terminal import FileOptions
+from newspop_stream.inputs import Inputs
 
 
 @click.command()
 @options.files
 @options.kafka
 @click.option("--redate", is_flag=True, help="Shift every time so that the last event arrives now.")
-@options.strict
+@input_options.reading
 @options.prefix
+@input_options.inputs
 @options.horizon
 @options.window
 def publish(
-    files: tuple[Path, ...], kafka: str, redate: bool, strict: bool, prefix: str, horizon: int, window: int
+    files: tuple[Path, ...],
+    kafka: str,
+    redate: bool,
+    reading: FileOptions,
+    prefix: str,
+    inputs: Inputs,
+    horizon: int,
+    window: int,
 ) -> None:
     """Send recordings or histories to the news and feedback topics.
 
@@ -27,12 +37,12 @@ def publish(
     from newspop_stream.kafka import publisher
     from newspop_stream.times import SECOND, format_duration, wall_time
 
-    with file_reader(horizon, strict) as reader, merged_events(reader, files) as events:
+    with file_reader(horizon, reading) as reader, merged_events(reader, files) as events:
         now = wall_time()
         shift = (now - events.last_arrival) // SECOND * SECOND if redate else 0
         too_old = sum(isinstance(event, News) and event.published + shift + window < now for event in events)
         with progress("publishing", len(events)) as advance:
-            sent = asyncio.run(publisher.publish(tracked(events, advance), kafka, prefix, shift, reader.refuse))
+            sent = asyncio.run(publisher.publish(tracked(events, advance), kafka, inputs, shift, reader.refuse))
         remark(f"sent {counted(sent['news'], 'news event')} and {counted(sent['feedback'], 'reading')}")
         if too_old:
             advice = "" if redate else "; --redate moves the files to the present"

@@ -2,24 +2,15 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
+from newspop.terminal import FileOptions
 from newspop_stream.rules.settings import Rules
-
-
-def _time(text: str) -> int:
-    from newspop_stream.spellings import read_time
-    from newspop_stream.times import to_millis
-
-    try:
-        return to_millis(read_time(text))
-    except ValueError as error:
-        raise ValueError(f"{text!r} {error}") from None
 
 
 @click.command()
 @options.files
 @options.model("A model from `newspop train`. With none, it starts cold.")
-@click.option("--until", type=_time, metavar="TIME", help="Run the clock to this time, not to the last arrival.")
+@click.option("--until", metavar="TIME", help="Run the clock to this time, not to the last arrival.")
 @click.option(
     "--scores-out",
     type=click.Path(path_type=Path),
@@ -30,13 +21,13 @@ def _time(text: str) -> int:
 @click.option("--topic", metavar="TOPIC", help="Print only this topic's board.")
 @options.board
 @options.freeze
-@options.strict
+@input_options.reading
 @options.prefix
 @options.rules
 def replay(
     files: tuple[Path, ...],
     model_file: Path | None,
-    until: int | None,
+    until: str | None,
     scores_out: Path | None,
     redis: str | None,
     topic: str | None,
@@ -44,13 +35,13 @@ def replay(
     k: int,
     as_json: bool,
     freeze: bool,
-    strict: bool,
+    reading: FileOptions,
     prefix: str,
     rules: Rules,
 ) -> None:
     """Run recordings or histories through the production logic, and print the boards.
 
-    Files are JSON Lines or CSV, gzipped or not, and are merged by arrival. The result is the same
+    Files are JSON Lines, CSV, TSV or Parquet, gzipped or not, and are merged by arrival. The result is the same
     every time. It needs no server, and uses Redis only if --redis is on the command line.
     """
     import asyncio
@@ -64,6 +55,7 @@ def replay(
     from newspop_stream.replay import Replay
     from newspop_stream.times import format_time
 
+    end = options.read_moment(until, "--until", reading.mapping.zone)
     model = options.file_bytes(model_file) if model_file else None
     scorer = None if model is None else open_scorer(model, str(model_file), rules.horizon)
 
@@ -71,11 +63,11 @@ def replay(
         async with replay_store(redis, prefix, rules) as store:
             if model:
                 await seed(store, model, next(iter(events)).arrival)
-            now = await play(Replay(Engine(store, rules, scorer), learn=not freeze), events, until, scores_out, reader)
+            now = await play(Replay(Engine(store, rules, scorer), learn=not freeze), events, end, scores_out, reader)
             boards = await read_boards(store, topic, board, k)
         print_boards(boards, now, as_json)
         if not any(boards.values()):
             remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
 
-    with file_reader(rules.horizon, strict) as reader, merged_events(reader, files) as events:
+    with file_reader(rules.horizon, reading) as reader, merged_events(reader, files) as events:
         asyncio.run(run())

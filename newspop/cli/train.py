@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
 from newspop.cli.recipe_options import recipe_settings
+from newspop.terminal import FileOptions
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 
@@ -20,11 +21,11 @@ from newspop_stream.rules.settings import Rules
     help="One of the paper's models, fitted per topic, in place of ours: source, bandari, or svm, mars or rf, "
     "each alone or with +under, +over, +smoter or +is. The options from --under on are its settings.",
 )
-@options.strict
+@input_options.reading
 @options.rules
 @recipe_settings
 def train(
-    files: tuple[Path, ...], out: Path, recipe: str, strict: bool, rules: Rules, settings: Callable[[], Any]
+    files: tuple[Path, ...], out: Path, recipe: str, reading: FileOptions, rules: Rules, settings: Callable[[], Any]
 ) -> None:
     """Fit a model on histories or recordings.
 
@@ -49,7 +50,7 @@ def train(
         if lexicon := getattr(estimator.estimator, "lexicon", None):
             about = f", with the lexicon {lexicon.name}"
     with replacing(out) as file:
-        examples = read_examples(files, replace(rules, forecast=False), strict)
+        examples = read_examples(files, replace(rules, forecast=False), reading)
         with progress("fitting", None):
             file.write(dump_scorer(fit(examples, rules, estimator)))
     remark(f"fitted on {counted(len(examples), 'item')}{about}; wrote {out}")

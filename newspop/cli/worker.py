@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import options
+from newspop.cli import input_options, options
+from newspop_stream.inputs import Inputs
+from newspop_stream.mapping import FieldMapping
 from newspop_stream.rules.settings import Rules
 
 
@@ -12,18 +14,32 @@ from newspop_stream.rules.settings import Rules
 @options.model("A model from `newspop train`, for a Redis that holds none yet.")
 @options.freeze
 @options.prefix
+@input_options.inputs
+@options.setting("--group", metavar="NAME", help="The consumer group.  [default: the prefix]")
+@input_options.mapping
 @options.rules
-def worker(kafka: str, redis: str, model_file: Path | None, freeze: bool, prefix: str, rules: Rules) -> None:
+def worker(
+    kafka: str,
+    redis: str,
+    model_file: Path | None,
+    freeze: bool,
+    prefix: str,
+    inputs: Inputs,
+    group: str | None,
+    mapping: FieldMapping,
+    rules: Rules,
+) -> None:
     """Score news and apply feedback from Kafka, and keep the boards in Redis.
 
     Creates our topics if they are missing, and resumes where Redis says, else from the earliest offset.
     Run more workers to share the partitions. SIGTERM or Ctrl-C stops it cleanly.
     """
     from newspop.service import serve
+    from newspop_stream.kafka.worker import Source
     from newspop_stream.learning.model_files import open_scorer
     from newspop_stream.learning.process import Job
 
     seed = options.file_bytes(model_file) if model_file else None
     if seed is not None:
         open_scorer(seed, str(model_file), rules.horizon)
-    serve(kafka, Job(redis, prefix, rules.horizon, freeze), rules, seed)
+    serve(Source(kafka, inputs, group or prefix, mapping), Job(redis, prefix, rules.horizon, freeze), rules, seed)

@@ -8,7 +8,7 @@ from typing import Any
 from newspop.experiments.data import Topic, read_topics
 from newspop.experiments.results import run_experiment
 from newspop.tables import print_tables
-from newspop.terminal import remark
+from newspop.terminal import FileOptions, remark
 from newspop.training import refusing_bad_settings
 from newspop_models.catalogue import NAMES, named_model
 from newspop_models.experiments.pools import pools_from_window
@@ -35,7 +35,7 @@ class Request:
     as_json: bool
     report: Path | None
     jobs: int | None
-    strict: bool
+    reading: FileOptions
     rules: Rules
     pool: str | None = None
     step: int = 0
@@ -46,7 +46,7 @@ def carry_out(request: Request) -> None:
     names = [name.strip().lower() for name in request.models.split(",")] if request.models else NAMES
     with refusing_bad_settings():
         models = {name: named_model(name, settings) for name in names}
-    topics = read_topics(request.files, request.rules, request.strict)
+    topics = read_topics(request.files, request.rules, request.reading)
     has_positions = any(topic.placed for topic in topics)
     pool = request.pool or ("positions" if has_positions else "window")
     if pool == "positions" and not has_positions:

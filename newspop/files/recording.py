@@ -10,6 +10,7 @@ from newspop.files.rows import read_rows
 from newspop.files.spool import Spool
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Event, Origin, Rejection
+from newspop_stream.mapping import OUR_OWN, FieldMapping
 from newspop_stream.times import wall_time
 
 _MAX_UNDATED_ROWS_HELD = 10_000
@@ -23,6 +24,7 @@ class FileReader:
     report: Callable[[str], None]
     """Is told of each bad row."""
     strict: bool = False
+    mapping: FieldMapping = OUR_OWN
     on_progress: Callable[[int], None] = lambda size: None
     now: int = field(default_factory=wall_time)
     undated: int | None = None
@@ -45,7 +47,7 @@ class FileReader:
         is_usable = False
         for line, row, arrival in self._dated_rows(path):
             try:
-                events = row_events(row, arrival, line, self.horizon, self.now)
+                events = row_events(row, arrival, line, self.horizon, self.now, self.mapping.zone)
             except BadEvent as error:
                 self.refuse(line, error)
             else:
@@ -59,15 +61,17 @@ class FileReader:
         undated: list[tuple[Line, NewsRow | FeedbackRow]] = []
         arrival = None
         name = str(path)
-        for number, fields in read_rows(path, self.on_progress):
+        key_columns = [column for key in ("id", "url") for column in (key, *self.mapping.paths.get(key, ()))]
+        for number, fields in read_rows(path, self.on_progress, key_columns):
             line = Line(name, number)
             try:
                 if isinstance(fields, BadEvent):
                     raise fields
-                row = parse_row(fields)
-                own = own_arrival(row, self.now)
+                row = parse_row(fields, self.mapping)
+                own = own_arrival(row, self.now, self.mapping.zone)
                 if own is None and arrival is None:
-                    row.event(self.now, line)  # It will be held; refuse it now, before any later row.
+                    # It will be held; refuse it now, before any later row.
+                    row.event(self.now, line, self.mapping.zone)
             except BadEvent as error:
                 self.refuse(line, error)
                 continue

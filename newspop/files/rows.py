@@ -1,8 +1,9 @@
-"""Rows from JSON Lines and CSV files, gzipped or not, one at a time."""
+"""Rows from JSON Lines, CSV, TSV and Parquet files, gzipped or not, one at a time."""
 
 import csv
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -10,21 +11,21 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
 from newspop.files.output import as_text
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
+from newspop_stream.mapping import column_name
+from newspop_stream.schema import json_object
 
 Row = dict[str, Any] | BadEvent
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_PARQUET_MAGIC = b"PAR1"
 _LINES_SEARCHED_FOR_HEADER = 20
 _DELIMITERS = ",;\t|"
 _OPEN_QUOTE = "a quote is left open, so no row after it can be read"
 _POINT_BEFORE_THREE_DIGITS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _TOO_LONG = "the event is over 1 MB"
-_decode_json = msgspec.json.Decoder().decode
 
 csv.field_size_limit(MAX_EVENT_BYTES)
 
@@ -40,11 +41,17 @@ def read_rows(
     try:
         with _Counted(path, on_progress) as raw, io.BufferedReader(raw, 1 << 18) as stored:
             content: Any = gzip.open(stored) if stored.peek(2).startswith(_GZIP_MAGIC) else stored  # noqa: SIM115
+            start = content.peek(len(_PARQUET_MAGIC))
+            if start.startswith(_PARQUET_MAGIC):
+                from newspop.files.parquet import parquet_rows
+
+                yield from parquet_rows(content, path)
+                return
             # Bytes that are not UTF-8 come through as surrogates, so that only their own row is refused.
-            text = io.TextIOWrapper(content, "utf-8-sig", "surrogateescape", newline="")
+            text = io.TextIOWrapper(content, json.detect_encoding(start), "surrogateescape", newline="")
             lines = _bounded_lines(text)
             head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
-            layout = _table_layout(head, set(key_columns))
+            layout = _table_layout(head, set(map(column_name, key_columns)))
             if layout:
                 yield from _table_rows(chain(head, lines), *layout, path)
             elif re.match(r"\s*\[\s*\{", "".join(head)):
@@ -54,9 +61,9 @@ def read_rows(
             else:
                 raise NewspopError(
                     f"{path}: expected JSON Lines, or a table whose header has a column named "
-                    f"{' or '.join(key_columns)}, in UTF-8"
+                    f"{' or '.join(key_columns)}, in UTF-8 or UTF-16; --field id=NAME names another"
                 )
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
         raise NewspopError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -91,20 +98,13 @@ def _json_rows(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
 
 
 def _json_row(line: str) -> Row:
-    data = line.rstrip("\r\n").encode(errors="surrogateescape")
-    if len(data) > MAX_EVENT_BYTES:
+    if _is_too_long(line):
         return BadEvent(_TOO_LONG)
     try:
-        row = _decode_json(data)
-    except (ValueError, RecursionError) as error:
-        return BadEvent(f"not a JSON object: {error}")
-    if not isinstance(row, dict):
-        return BadEvent("not a JSON object")
+        row = json_object(line.rstrip("\r\n").encode(errors="surrogateescape"))
+    except BadEvent as error:
+        return error
     return {name: value for name, value in row.items() if value is not None and value != ""}
-
-
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
 
 
 def _table_layout(head: list[str], key_columns: set[str]) -> tuple[int, str] | None:
@@ -113,7 +113,7 @@ def _table_layout(head: list[str], key_columns: set[str]) -> tuple[int, str] | N
         if line.lstrip().startswith("{"):
             return None
         delimiter = max(_DELIMITERS, key=line.count)
-        if key_columns & {_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
+        if key_columns & {column_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
             return above, delimiter
     return None
 
@@ -132,7 +132,7 @@ def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) ->
         flaw = _OPEN_QUOTE
 
     reader = csv.reader(whole_lines(), delimiter=delimiter, skipinitialspace=True)
-    names = [_column_name(cell) for cell in next(reader)]
+    names = [column_name(cell) for cell in next(reader)]
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise NewspopError(f"{path}: the header has two columns named {twice}")
     while True:

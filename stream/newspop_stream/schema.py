@@ -4,6 +4,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError
+from pydantic_core import from_json
 
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import (
@@ -17,6 +18,7 @@ from newspop_stream.events import (
     Origin,
     Reading,
 )
+from newspop_stream.mapping import OUR_OWN, FieldMapping
 from newspop_stream.rules.clock import believed_time
 from newspop_stream.rules.identity import canonical_topics, canonical_url, host_of
 from newspop_stream.spellings import read_number, read_time
@@ -70,7 +72,7 @@ class NewsMessage(_Message):
     updated_at: Time | None = None
     deleted: Annotated[_Blank | bool, _IN_ORDER] | None = None
 
-    def event(self, arrival: int, origin: Origin, zone: tzinfo = UTC) -> News | Deletion:
+    def event(self, arrival: int, origin: Origin, zone: tzinfo) -> News | Deletion:
         item_id, link = self.identity()
         if self.deleted:
             return Deletion(arrival, item_id or link or "", None if item_id else link, origin)
@@ -101,7 +103,7 @@ class FeedbackMessage(_Message):
     position: Number | None = None
     placement: str | None = None
 
-    def event(self, arrival: int, origin: Origin, zone: tzinfo = UTC) -> Reading:
+    def event(self, arrival: int, origin: Origin, zone: tzinfo) -> Reading:
         item_id, link = self.identity()
         value = self.delta if self.count is None else self.count
         if value is None:
@@ -134,10 +136,12 @@ def _checked_topics(given: str | list[str] | None) -> list[str]:
     return topics
 
 
-def decode_news(key: bytes | None, value: bytes | None, arrival: int, origin: Origin) -> News | Deletion:
+def decode_news(
+    key: bytes | None, value: bytes | None, arrival: int, origin: Origin, mapping: FieldMapping = OUR_OWN
+) -> News | Deletion:
     if value is not None:
-        message: NewsMessage = _decode(NewsMessage, value)
-        return message.event(arrival, origin)
+        message: NewsMessage = _decode(NewsMessage, value, mapping)
+        return message.event(arrival, origin, mapping.zone)
     if not key:
         raise BadEvent("the message has neither a value nor a key")
     try:
@@ -151,20 +155,34 @@ def decode_news(key: bytes | None, value: bytes | None, arrival: int, origin: Or
     return Deletion(arrival, item_id, canonical_url(item_id) if is_url else None, origin)
 
 
-def decode_feedback(key: bytes | None, value: bytes | None, arrival: int, origin: Origin) -> Reading:
+def decode_feedback(
+    key: bytes | None, value: bytes | None, arrival: int, origin: Origin, mapping: FieldMapping = OUR_OWN
+) -> Reading:
     if value is None:
         raise BadEvent("the message has no value")
-    message: FeedbackMessage = _decode(FeedbackMessage, value)
-    return message.event(arrival, origin)
+    message: FeedbackMessage = _decode(FeedbackMessage, value, mapping)
+    return message.event(arrival, origin, mapping.zone)
 
 
-def _decode(model: type[BaseModel], value: bytes) -> Any:
-    if len(value) > MAX_EVENT_BYTES:
-        raise BadEvent(f"the event is over 1 MB ({len(value):,} bytes)")
+def _decode(model: type[BaseModel], value: bytes, mapping: FieldMapping) -> Any:
     try:
+        if mapping.paths or mapping.constants or len(value) > MAX_EVENT_BYTES:
+            return model.model_validate(mapping.completed(mapping.renamed(json_object(value))))
         return model.__pydantic_validator__.validate_json(value)
     except ValidationError as error:
         raise explain(error) from None
+
+
+def json_object(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_EVENT_BYTES:
+        raise BadEvent(f"the event is over 1 MB ({len(data):,} bytes)")
+    try:
+        message = from_json(data, cache_strings="keys")
+    except ValueError as error:
+        raise BadEvent(f"not a JSON object: {error}") from None
+    if not isinstance(message, dict):
+        raise BadEvent("not a JSON object")
+    return message
 
 
 def explain(error: ValidationError) -> BadEvent:

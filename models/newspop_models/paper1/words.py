@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import regex
 import stop_words
+from charset_normalizer import from_path
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from newspop_models.hashing import MAX_CHARS
@@ -63,10 +64,8 @@ class Lexicon(NamedTuple):
         """Read `positive-words.txt` and `negative-words.txt`, as Hu and Liu publish them, in Latin-1, or in UTF-8."""
         polarity: Counter[str] = Counter()
         for sign, name in ((1, "positive-words.txt"), (-1, "negative-words.txt")):
-            try:
-                lines = Path(folder, name).read_text("utf-8-sig").splitlines()
-            except UnicodeDecodeError:
-                lines = Path(folder, name).read_text("latin-1").splitlines()
+            text = from_path(Path(folder, name), cp_isolation=["utf_8", "latin_1"], threshold=1).best()
+            lines = str(text).splitlines()
             polarity.update({line.strip().casefold(): sign for line in lines if line.strip() and line[0] != ";"})
         return cls(Path(folder).resolve().name, dict(polarity))
 

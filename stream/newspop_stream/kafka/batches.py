@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from operator import attrgetter
 
+from aiokafka import ConsumerRecord
+
 from newspop_stream.engine.engine import Batch
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import Event, Origin, Rejection
@@ -13,6 +15,11 @@ from newspop_stream.times import wall_time
 Decode = Callable[[bytes | None, bytes | None, int, Origin], Event]
 
 
+def arrival_of(record: ConsumerRecord, now: int) -> int:
+    """A producer's clock may be wrong, and a record may have no time at all."""
+    return int(record.timestamp) if 0 < (record.timestamp or 0) < now else now
+
+
 def batch_of(runs: Sequence[Run], decode: Decode, partitions: Collection[str]) -> Batch:
     now = wall_time()
     events: list[Event] = []
@@ -21,8 +28,7 @@ def batch_of(runs: Sequence[Run], decode: Decode, partitions: Collection[str]) -
     for run in runs:
         time = run.read_to_end_at
         for record in run.records:
-            # A producer's clock may be wrong, and a record may have no time at all.
-            arrival = record.timestamp if 0 < (record.timestamp or 0) < now else now
+            arrival = arrival_of(record, now)
             if arrival > time:
                 time = arrival
             try:

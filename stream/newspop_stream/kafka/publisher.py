@@ -10,8 +10,9 @@ import msgspec
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES, Deletion, Event, News, Origin, Reading
+from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.sender import Record, open_producer, send
-from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.kafka.topics import create_missing
 from newspop_stream.times import to_datetime
 
 _EVENTS_AT_ONCE = 5000
@@ -19,15 +20,15 @@ _PATIENCE_SECONDS = 30
 
 
 async def publish(
-    events: Iterable[Event], servers: str, prefix: str, shift: int, refuse: Callable[[Origin, str], None]
+    events: Iterable[Event], servers: str, inputs: Inputs, shift: int, refuse: Callable[[Origin, str], None]
 ) -> Counter[str]:
     """`shift` is added to every time. Returns how many were sent, of `news` and of `feedback`.
 
     Record times are the present, never the events' own arrivals: Kafka deletes old records within
     minutes. So each message spells out the times that would otherwise follow from its arrival.
     """
-    topics, sent = Topics.under(prefix), Counter[str]()
-    await create_missing(servers, [topics.news, topics.feedback])
+    topics, sent = {"news": inputs.news[0], "feedback": inputs.feedback[0]}, Counter[str]()
+    await create_missing(servers, list(topics.values()), inputs.users_own)
     remaining = iter(events)
     async with open_producer(servers) as producer:
         while batch := list(islice(remaining, _EVENTS_AT_ONCE)):
@@ -40,7 +41,7 @@ async def publish(
                     records[kind].append((key.encode(), value, []))
             for kind, share in records.items():
                 try:
-                    await asyncio.wait_for(send(producer, getattr(topics, kind), share), _PATIENCE_SECONDS)
+                    await asyncio.wait_for(send(producer, topics[kind], share), _PATIENCE_SECONDS)
                 except TimeoutError:
                     raise NewspopError(
                         f"Kafka at {servers} stopped answering: {sent.total():,} events were sent, "

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
-from newspop_stream.kafka.topics import Topics
+from newspop_stream.inputs import Inputs
 from newspop_stream.rules.clock import least_time
 from newspop_stream.stores.redis import Bookmark
 from newspop_stream.times import MINUTE, SECOND, wall_time
@@ -45,6 +45,7 @@ class Cursor:
     position: int = 0
     """The same, once there has been a run."""
     applied: int | None = None
+    highwater: int = 0
     void: bool = False
     reported: int = 0
     early: list[ConsumerRecord] = field(default_factory=list)
@@ -63,13 +64,13 @@ class Run(NamedTuple):
 class Reader:
     """Feedback is read behind the news. In a backlog it would otherwise pile up, waiting for its items."""
 
-    def __init__(self, topics: Topics, bookmarks: Callable[[], Awaitable[Mapping[str, Bookmark]]]):
+    def __init__(self, inputs: Inputs, bookmarks: Callable[[], Awaitable[Mapping[str, Bookmark]]]):
         self.cursors: dict[TopicPartition, Cursor] = {}
-        self.partitions: dict[str, list[str]] = {topics.news: [], topics.feedback: []}
+        self.partitions: dict[str, list[str]] = {topic: [] for topic in inputs.topics}
         """All partitions by topic, whichever worker reads them."""
         self.times: Mapping[str, int] = {}
         """The partitions' times, as last seen in the store."""
-        self._topics = topics
+        self._inputs = inputs
         self._bookmarks = bookmarks
         self._warned_at = wall_time()
 
@@ -106,7 +107,7 @@ class Reader:
     async def _run(self, consumer: AIOKafkaConsumer, cursor: Cursor, records: list[ConsumerRecord]) -> Run | None:
         partition, start = cursor.partition, cursor.fetched
         records = cursor.early or records
-        if partition.topic == self._topics.feedback:
+        if partition.topic in self._inputs.feedback:
             ready = self._releasable(records)
             records, cursor.early = records[:ready], records[ready:]
         now = wall_time()
@@ -119,6 +120,7 @@ class Reader:
             cursor.void = True
             return None
         highwater = consumer.highwater(partition)
+        cursor.highwater = highwater or 0
         at_end = highwater is not None and end >= highwater
         cursor.fetched, cursor.position, cursor.reported = end, end, now
         return Run(cursor, start, end, records, consumer.last_poll_timestamp(partition) if at_end else 0)
@@ -130,7 +132,8 @@ class Reader:
             self._warned_at = now
 
     def _releasable(self, feedback: list[ConsumerRecord]) -> int:
-        limit = least_time(self.times, self.partitions[self._topics.news]) + _FEEDBACK_LEAD
+        news = [partition for topic in self._inputs.news for partition in self.partitions[topic]]
+        limit = least_time(self.times, news) + _FEEDBACK_LEAD
         if limit >= wall_time():
             return len(feedback)
         return next((i for i, record in enumerate(feedback) if record.timestamp > limit), len(feedback))

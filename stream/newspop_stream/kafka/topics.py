@@ -3,8 +3,10 @@
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from difflib import get_close_matches
 from typing import NamedTuple, Self
 
+from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
@@ -42,17 +44,42 @@ def _cause(error: Exception) -> str:
     return "no broker answers there" if "Unable to bootstrap" in str(error) else str(error) or repr(error)
 
 
-async def create_missing(servers: str, names: Sequence[str]) -> None:
+@asynccontextmanager
+async def _administering(servers: str) -> AsyncIterator[AIOKafkaAdminClient]:
     try:
         admin = AIOKafkaAdminClient(bootstrap_servers=servers, request_timeout_ms=REQUEST_TIMEOUT_MS)
         try:
             async with reaching(servers):
                 await admin.start()
-                await _create(admin, sorted(set(names) - set(await admin.list_topics())))
+                yield admin
         finally:
             await admin.close()
     except (ValueError, OverflowError):
         raise NewspopError(f"the Kafka address must look like HOST:PORT, not {servers!r}") from None
+
+
+async def create_missing(servers: str, names: Sequence[str], users_own: Sequence[str] = ()) -> None:
+    """The topics in `users_own` must exist already."""
+    async with _administering(servers) as admin:
+        existing = await _existing(admin, users_own)
+        await _create(admin, sorted(set(names) - existing))
+
+
+async def partitions_of(servers: str, names: Sequence[str]) -> list[TopicPartition]:
+    async with _administering(servers) as admin:
+        await _existing(admin, names)
+        described = await admin.describe_topics(list(names))
+    return [TopicPartition(topic["topic"], part["partition"]) for topic in described for part in topic["partitions"]]
+
+
+async def _existing(admin: AIOKafkaAdminClient, required: Sequence[str]) -> set[str]:
+    """Asks for all topics, since asking for one by name can make a broker create it."""
+    existing = set(await admin.list_topics())
+    for name in required:
+        if name not in existing:
+            likely = "".join(f"; did you mean {other}?" for other in get_close_matches(name, existing, n=1))
+            raise NewspopError(f"Kafka has no topic named {name}{likely}")
+    return existing
 
 
 async def _create(admin: AIOKafkaAdminClient, names: Sequence[str]) -> None:

@@ -2,16 +2,21 @@
 
 import asyncio
 import logging
+import os
+import socket
 from collections.abc import AsyncIterable, Callable, Coroutine, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
+from newspop_stream import heartbeat
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
+from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.batches import Decode, batch_of
 from newspop_stream.kafka.faust_internals import BatchingApp, RunSchema
 from newspop_stream.kafka.model_keeper import ModelKeeper
@@ -20,10 +25,13 @@ from newspop_stream.kafka.relay import relay
 from newspop_stream.kafka.retry import retried
 from newspop_stream.kafka.sender import open_producer
 from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.kafka.vitals import Vitals
 from newspop_stream.learning.process import Job
+from newspop_stream.mapping import FieldMapping
 from newspop_stream.rules.settings import Rules
 from newspop_stream.schema import decode_feedback, decode_news
 from newspop_stream.stores.redis import Bookmark, RedisStore
+from newspop_stream.times import SECOND
 
 logger = logging.getLogger(__name__)
 
@@ -36,20 +44,30 @@ _GROUP_COMMIT_SECONDS = 1
 _DRAIN_SECONDS = 5
 
 
+class Source(NamedTuple):
+    """Where the events are, and how to read them."""
+
+    servers: str
+    inputs: Inputs
+    group: str
+    mapping: FieldMapping
+
+
 class Worker:
     """`seed` is a model file's content, for a store that has no model."""
 
-    def __init__(self, servers: str, store: RedisStore, job: Job, rules: Rules, seed: bytes | None) -> None:
-        self._servers = servers
+    def __init__(self, source: Source, store: RedisStore, job: Job, rules: Rules, seed: bytes | None) -> None:
+        self._servers, self._inputs, group, self._mapping = source
         self._store = store
         self._topics = Topics.under(job.prefix)
         self._engine = Engine(store, rules, outbox=True)
         self._models = ModelKeeper(self._engine, job, seed)
-        self._reader = Reader(self._topics, lambda: retried(self._bookmarks))
+        self._reader = Reader(self._inputs, lambda: retried(self._bookmarks))
         # The agents and the timer would only conflict with each other, so they take turns.
         self._turn = asyncio.Lock()
+        self._name, self._vitals = f"{socket.gethostname()}:{os.getpid()}", Vitals()
         self._failure: asyncio.Future[None] = asyncio.Future()
-        self._app = self._build_app(job.prefix)
+        self._app = self._build_app(group)
 
     def _build_app(self, group: str) -> BatchingApp:
         app = BatchingApp(
@@ -69,20 +87,21 @@ class Worker:
         )
         app.reader = self._reader
 
-        @app.agent(app.topic(self._topics.news, schema=RunSchema(), acks=False))
+        @app.agent(app.topic(*self._inputs.news, schema=RunSchema(), acks=False))
         async def scoring_agent(fetches: AsyncIterable[list[Run]]) -> None:
-            await self._or_fail(self._consume(fetches, decode_news))
+            await self._or_fail(self._consume(fetches, partial(decode_news, mapping=self._mapping)))
 
-        @app.agent(app.topic(self._topics.feedback, schema=RunSchema(), acks=False))
+        @app.agent(app.topic(*self._inputs.feedback, schema=RunSchema(), acks=False))
         async def feedback_agent(fetches: AsyncIterable[list[Run]]) -> None:
-            await self._or_fail(self._consume(fetches, decode_feedback))
+            await self._or_fail(self._consume(fetches, partial(decode_feedback, mapping=self._mapping)))
 
         return app
 
     async def run(self) -> None:
         """Work until cancelled, then drain. Any error but an outage ends the worker."""
         await self._bookmarks()
-        await create_missing(self._servers, self._topics)
+        names = [*self._inputs.topics, self._topics.scores, self._topics.rejected]
+        await create_missing(self._servers, names, self._inputs.users_own)
         async with open_producer(self._servers, idempotent=False) as producer:
             chores: tuple[Coroutine[Any, Any, None], ...] = (
                 self._run_app(),
@@ -90,9 +109,9 @@ class Worker:
                 self._relay(producer),
                 self._report_offsets(),
             )
-            chores += (self._models.follow(), self._models.keep_learning(self._leads))
+            chores += (self._beat(), self._models.follow(), self._models.keep_learning(self._leads))
             tasks = [asyncio.create_task(self._or_fail(chore)) for chore in chores]
-            logger.info("reading %s and %s", self._topics.news, self._topics.feedback)
+            logger.info("reading %s", ", ".join(self._inputs.topics))
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([self._failure])
             with suppress(TimeoutError, StoreUnavailable, KafkaError):
@@ -113,6 +132,7 @@ class Worker:
         await self._turn.acquire()
         for chore in chores:
             chore.cancel()
+        await self._store.beat(self._name, None)
         await self._app.commit_applied_offsets()
         while self._leads() and await relay(self._store, producer, self._topics, None):
             pass
@@ -144,7 +164,9 @@ class Worker:
 
     async def _apply(self, batch: Batch, on_commit: Callable[[], None] = lambda: None) -> int:
         async with self._turn:
-            return (await retried(lambda: self._engine.apply(batch, on_commit))).due
+            outcome = await retried(lambda: self._engine.apply(batch, on_commit))
+        self._vitals.note(batch, outcome.rejections)
+        return outcome.due
 
     async def _bookmarks(self) -> Mapping[str, Bookmark]:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
@@ -154,7 +176,7 @@ class Worker:
 
     def _leads(self) -> bool:
         """Whoever reads the first news partition does the shared chores. Two at once would be harmless."""
-        return TopicPartition(self._topics.news, 0) in self._reader.cursors
+        return TopicPartition(self._inputs.news[0], 0) in self._reader.cursors
 
     async def _keep_time(self) -> None:
         while True:
@@ -173,6 +195,11 @@ class Worker:
         while True:
             await asyncio.sleep(_GROUP_COMMIT_SECONDS)
             await self._app.commit_applied_offsets()
+
+    async def _beat(self) -> None:
+        while True:
+            await retried(lambda: self._store.beat(self._name, self._vitals.heartbeat(self._reader.cursors.values())))
+            await asyncio.sleep(heartbeat.EVERY / SECOND)
 
     async def _run_app(self) -> None:
         await self._app.start()

@@ -8,12 +8,14 @@ from importlib.resources import files
 from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
+import msgspec
 from redis import RedisError, WatchError
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
+from newspop_stream.heartbeat import FORGOTTEN_AFTER, Heartbeat
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.protocol import Commit, Progress, RegistryUpdate, item_key
 from newspop_stream.stores.redis_plan import encode_plan
@@ -26,7 +28,7 @@ _REPLY_SECONDS = 30
 _WAIT_FOR_TURN_SECONDS = 0.002
 _SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
 _OUR_KEYS = re.compile(
-    rb"(?:item|id|url|top|hot):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|due|heard|examples|models",
+    rb"(?:item|id|url|top|hot):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|due|heard|examples|models",
     re.DOTALL,
 )
 
@@ -231,6 +233,21 @@ class RedisStore:
                 except WatchError:
                     return False
         return True
+
+    async def heartbeats(self) -> dict[str, Heartbeat]:
+        with self._reaching():
+            stored = _text(await self._redis.hgetall(self._prefix + "workers"))
+        return {name: msgspec.json.decode(text, type=Heartbeat) for name, text in stored.items()}
+
+    async def beat(self, worker: str, heartbeat: Heartbeat | None) -> None:
+        """None takes the worker off the list. Those that have long been silent go too."""
+        others = (await self.heartbeats()).items()
+        gone = [name for name, last in others if heartbeat and heartbeat.at - last.at > FORGOTTEN_AFTER]
+        writing = self._redis.pipeline().hdel(self._prefix + "workers", worker, *gone)
+        if heartbeat:
+            writing.hset(self._prefix + "workers", worker, msgspec.json.encode(heartbeat))
+        with self._reaching():
+            await writing.execute()
 
     async def unsent(self, limit: int, wait_ms: int | None) -> dict[bytes, bytes]:
         """The oldest outbox entries, by their ids."""

@@ -1,6 +1,8 @@
 import gzip
 import json
 
+import msgspec
+import pandas as pd
 import pytest
 
 from newspop.files.recording import FileReader
@@ -228,3 +230,29 @@ def test_bad_rows_are_met_in_the_order_of_the_file(files, bad):
 def test_a_file_that_cannot_be_used_is_an_error_that_names_it(files, content, message):
     with pytest.raises(NewspopError, match=f"file1: .*{message}"):
         files.read([row("fine", newspop_format=1)], content)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_parquet_and_unicode_text_give_what_a_clean_csv_does(files, pack):
+    table = pd.DataFrame(
+        {
+            "ID": [1, 2],
+            "Topic": "news",
+            "Title": ["Café", "Two"],
+            "Published at": pd.to_datetime([iso(0), iso(HOUR)]),
+            "Count": [5, None],
+        }
+    )
+
+    def read(content):
+        return [msgspec.structs.replace(event, origin=None) for event in files.read(pack(content))]
+
+    clean = read(table.to_csv(index=False).encode())
+    assert len(clean) == 3
+    assert read(table.to_parquet()) == clean
+    assert read(table.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16")) == clean
+
+
+def test_a_parquet_file_that_is_cut_short_is_one_line(files):
+    with pytest.raises(NewspopError, match=r"file0: .*Parquet"):
+        files.read(pd.DataFrame({"id": [1]}).to_parquet()[:-20])

@@ -1,0 +1,75 @@
+"""What newspop makes of a sample of users' events."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from newspop.files.recording import FileReader
+from newspop.terminal import counted
+from newspop_stream.errors import BadEvent, NewspopError
+from newspop_stream.events import Deletion, Event, News, Reading
+from newspop_stream.inputs import Inputs
+from newspop_stream.mapping import FieldMapping
+from newspop_stream.schema import decode_feedback, decode_news
+from newspop_stream.times import format_time, wall_time
+
+_SHOWN = 5
+
+
+@dataclass
+class Sample:
+    events: list[Event] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Each with its place."""
+
+    def read_files(self, paths: Sequence[Path], horizon: int, mapping: FieldMapping, size: int) -> None:
+        reader = FileReader(horizon, self.problems.append, mapping=mapping)
+        for path in paths:
+            try:
+                self.events += islice(reader.events(path), size)
+            except NewspopError as error:
+                self.problems.insert(0, str(error))
+
+    async def read_kafka(self, servers: str, inputs: Inputs, mapping: FieldMapping, size: int) -> None:
+        from newspop_stream.kafka.batches import arrival_of
+        from newspop_stream.kafka.browser import open_browser
+
+        async with open_browser(servers, inputs) as browser:
+            records = await browser.latest(size)
+        for record in records:
+            decode = decode_news if record.topic in inputs.news else decode_feedback
+            try:
+                self.events.append(decode(record.key, record.value, arrival_of(record, wall_time()), record, mapping))
+            except BadEvent as error:
+                self.problems.append(f"{record.topic}:{record.partition}@{record.offset}: {error}")
+
+    def findings(self) -> Iterator[str]:
+        news = [event for event in self.events if isinstance(event, News)]
+        readings = [event for event in self.events if isinstance(event, Reading)]
+        deletions = sum(isinstance(event, Deletion) for event in self.events)
+        items = counted(len({event.id for event in news}), "item")
+        yield f"news: {counted(len(news), 'event')} for {items}, and {counted(deletions, 'deletion')}"
+        if news:
+            yield f"  published {_span([item.published for item in news])}"
+            yield f"  topics: {_commonest([topic for item in news for topic in item.topics])}"
+        totals = sum(reading.is_total for reading in readings)
+        yield f"feedback: {counted(totals, 'total')} and {counted(len(readings) - totals, 'increment')}"
+        if readings:
+            known = {(False, item.id) for item in news} | {(True, item.link) for item in news}
+            matched = sum((reading.by_link, reading.target) in known for reading in readings)
+            yield f"  observed {_span([reading.observed for reading in readings])}"
+            yield f"  platforms: {_commonest([reading.platform for reading in readings])}"
+            yield f"  {matched / len(readings):.0%} match an item in the sample"
+        yield f"bad: {len(self.problems):,}"
+        yield from (f"  {problem}" for problem in self.problems[:_SHOWN])
+
+
+def _span(times: list[int]) -> str:
+    return f"from {format_time(min(times))} to {format_time(max(times))}"
+
+
+def _commonest(names: list[str]) -> str:
+    counts = Counter(names)
+    return ", ".join(f"{name} ({n:,})" for name, n in counts.most_common(_SHOWN)) + ", ..." * (len(counts) > _SHOWN)

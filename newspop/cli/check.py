@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from newspop.cli import input_options, options
+from newspop_stream.errors import NewspopError
+from newspop_stream.inputs import Inputs
+from newspop_stream.mapping import FieldMapping
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.existing_file, metavar="[FILE]...")
+@options.kafka
+@click.option(
+    "--sample", "size", type=click.IntRange(1), default=10_000, show_default=True, help="Events per file or topic."
+)
+@options.prefix
+@options.horizon
+@input_options.inputs
+@input_options.mapping
+def check(
+    files: tuple[Path, ...], kafka: str, size: int, prefix: str, horizon: int, inputs: Inputs, mapping: FieldMapping
+) -> None:
+    """See how your events are read, without writing anything.
+
+    It reads the start of each FILE or, with none, the end of each input topic. It fails only if no event is usable.
+    """
+    import asyncio
+
+    from newspop.checking import Sample
+    from newspop.terminal import printable
+
+    sample = Sample()
+    if files:
+        sample.read_files(files, horizon, mapping, size)
+    else:
+        asyncio.run(sample.read_kafka(kafka, inputs, mapping, size))
+    print(*map(printable, sample.findings()), sep="\n")
+    if not sample.events:
+        advice = "; --field and --set say where our fields are" if sample.problems else ""
+        raise NewspopError(f"no usable event{advice}")

@@ -1,0 +1,71 @@
+"""Options that say where users' events are, and how to read them."""
+
+from collections.abc import Iterable
+from datetime import UTC, tzinfo
+from functools import wraps
+from typing import Any
+
+from newspop.cli.options import Command, kafka_name, setting, stacked, strict
+from newspop.terminal import FileOptions
+from newspop_stream.inputs import Inputs
+from newspop_stream.mapping import FIELDS, FieldMapping
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.partition("="))
+    if name not in FIELDS or not value:
+        raise ValueError(f"{text!r} is not NAME=..., where NAME is one of {', '.join(FIELDS)}")
+    return name, value
+
+
+def _zone(text: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return UTC if text == "UTC" else ZoneInfo(text)
+    except (LookupError, OSError, ValueError):
+        raise ValueError(f"{text!r} is not a time zone; write one like Europe/Lisbon") from None
+
+
+def mapping(command: Command) -> Command:
+    """Passed on as `mapping`."""
+
+    @wraps(command)
+    def with_mapping(
+        paths: Iterable[tuple[str, str]], constants: Iterable[tuple[str, str]], timezone: tzinfo, **arguments: Any
+    ) -> Any:
+        by_field: dict[str, list[str]] = {}
+        for name, path in paths:
+            by_field.setdefault(name, []).append(path)
+        return command(mapping=FieldMapping(by_field, dict(constants), timezone), **arguments)
+
+    repeatable: dict[str, Any] = {"type": _assignment, "multiple": True}
+    return stacked(
+        setting("--field", "paths", metavar="OURS=THEIR.PATH", help="Where a field is. Repeatable.", **repeatable),
+        setting("--set", "constants", metavar="FIELD=VALUE", help="Give every event this. Repeatable.", **repeatable),
+        setting("--timezone", type=_zone, default="UTC", metavar="ZONE", help="For times that name no zone."),
+    )(with_mapping)
+
+
+def reading(command: Command) -> Command:
+    """How files are read, passed on as `reading`."""
+
+    @wraps(command)
+    def with_reading(strict: bool, mapping: FieldMapping, **arguments: Any) -> Any:
+        return command(reading=FileOptions(strict, mapping), **arguments)
+
+    return strict(mapping(with_reading))
+
+
+def inputs(command: Command) -> Command:
+    """The input topics, passed on as `inputs`. The command must have `--prefix`."""
+
+    @wraps(command)
+    def with_inputs(news_topic: tuple[str, ...], feedback_topic: tuple[str, ...], **arguments: Any) -> Any:
+        return command(inputs=Inputs.of(arguments["prefix"], news_topic, feedback_topic), **arguments)
+
+    repeatable: dict[str, Any] = {"type": kafka_name, "multiple": True, "metavar": "TOPIC"}
+    return stacked(
+        setting("--news-topic", help="Your own, in place of PREFIX.news. Repeatable.", **repeatable),
+        setting("--feedback-topic", help="Your own, in place of PREFIX.feedback. Repeatable.", **repeatable),
+    )(with_inputs)

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from newspop.cli import input_options, options
+from newspop_stream.inputs import Inputs
+from newspop_stream.mapping import FieldMapping
+
+
+@click.command()
+@options.kafka
+@options.out("A new file for the JSON Lines; a name ending in .gz is compressed.")
+@click.option("--since", metavar="TIME", help="Start here, not at the earliest record. 6h means six hours ago.")
+@click.option("--until", metavar="TIME", help="Stop here, not at Ctrl-C. `now` saves what is there, and ends.")
+@options.prefix
+@input_options.inputs
+@input_options.mapping
+def record(
+    kafka: str, out: Path, since: str | None, until: str | None, prefix: str, inputs: Inputs, mapping: FieldMapping
+) -> None:
+    """Save the news and feedback topics, to replay them later.
+
+    It joins no consumer group, so workers do not notice it.
+    """
+    import asyncio
+
+    from newspop import recorder
+    from newspop.terminal import counted, remark
+
+    span = options.read_moment(since, "--since", mapping.zone), options.read_moment(until, "--until", mapping.zone)
+    saved = asyncio.run(recorder.record(kafka, inputs, mapping, out, *span))
+    remark(f"saved {counted(saved['news'], 'news event')} and {counted(saved['feedback'], 'reading')} to {out}")
+    if saved["unreadable"]:
+        remark(f"left out {counted(saved['unreadable'], 'message')} that workers reject as unreadable")

@@ -1,0 +1,78 @@
+"""Read the input topics without joining a consumer group, so that no worker notices."""
+
+from asyncio import CancelledError
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+
+from newspop_stream.inputs import Inputs
+from newspop_stream.kafka.topics import REQUEST_TIMEOUT_MS, partitions_of, reaching
+from newspop_stream.times import wall_time
+
+_WAIT_MS = 200
+
+
+@asynccontextmanager
+async def open_browser(servers: str, inputs: Inputs) -> AsyncIterator["Browser"]:
+    partitions = await partitions_of(servers, inputs.topics)
+    consumer = AIOKafkaConsumer(
+        bootstrap_servers=servers,
+        isolation_level="read_committed",
+        enable_auto_commit=False,
+        auto_offset_reset="earliest",
+        fetch_max_wait_ms=_WAIT_MS,
+        request_timeout_ms=REQUEST_TIMEOUT_MS,
+    )
+    try:
+        async with reaching(servers):
+            await consumer.start()
+            consumer.assign(partitions)
+            yield Browser(consumer, partitions)
+    finally:
+        # Stopped soon after its start, aiokafka leaks its own cancellation, which would hide the real error.
+        with suppress(CancelledError):
+            await consumer.stop()
+
+
+class Browser:
+    def __init__(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
+        self._consumer = consumer
+        self._partitions = partitions
+
+    async def latest(self, per_topic: int) -> list[ConsumerRecord]:
+        """About this many records from the end of each topic."""
+        firsts = await self._consumer.beginning_offsets(self._partitions)
+        ends = await self._consumer.end_offsets(self._partitions)
+        for partition in self._partitions:
+            share = -(-per_topic // sum(other.topic == partition.topic for other in self._partitions))
+            self._consumer.seek(partition, max(firsts[partition], ends[partition] - share))
+        return [record async for records in self._up_to(ends) for record in records]
+
+    async def between(self, since: int | None, until: int | None) -> AsyncIterator[list[ConsumerRecord]]:
+        """The records of this span, inclusive, a fetch at a time. With no `until` it never ends."""
+        if since is not None:
+            found = await self._consumer.offsets_for_times(dict.fromkeys(self._partitions, max(since, 0)))
+            ends = await self._consumer.end_offsets(self._partitions)
+            for partition, first in found.items():
+                self._consumer.seek(partition, first.offset if first else ends[partition])
+
+        def within(records: list[ConsumerRecord]) -> list[ConsumerRecord]:
+            return [
+                r
+                for r in records
+                if (since is None or r.timestamp >= since) and (until is None or r.timestamp <= until)
+            ]
+
+        while until is None or wall_time() <= until:
+            yield within(await self._fetch())
+        async for records in self._up_to(await self._consumer.end_offsets(self._partitions)):
+            yield within(records)
+
+    async def _up_to(self, ends: dict[TopicPartition, int]) -> AsyncIterator[list[ConsumerRecord]]:
+        while behind := [p for p, end in ends.items() if await self._consumer.position(p) < end]:
+            yield await self._fetch(*behind)
+
+    async def _fetch(self, *partitions: TopicPartition) -> list[ConsumerRecord]:
+        fetched = await self._consumer.getmany(*partitions, timeout_ms=_WAIT_MS)
+        return [record for records in fetched.values() for record in records]

@@ -1,0 +1,60 @@
+"""Users' own field names, constants and time zone. They apply to Kafka and to files alike."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from typing import Any
+
+FIELDS = (
+    *("id", "url", "title", "topic", "headline", "source", "published_at", "updated_at", "deleted"),
+    *("count", "delta", "observed_at", "platform", "position", "placement", "type", "received_at"),
+)
+
+
+def column_name(cell: str) -> str:
+    """A table's header, whatever its case and spaces."""
+    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
+
+
+@dataclass(frozen=True)
+class FieldMapping:
+    paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each of our fields, where to look. The first path that has a value wins, else our own name stands."""
+    constants: Mapping[str, str] = field(default_factory=dict)
+    zone: tzinfo = UTC
+    """For times that name none."""
+
+    def renamed(self, message: dict[str, Any]) -> dict[str, Any]:
+        """
+        >>> FieldMapping({"id": ["story.ids.0"]}).renamed({"story": {"ids": [7]}})["id"]
+        7
+        """
+        if not self.paths:
+            return message
+        found = {
+            name: value
+            for name, paths in self.paths.items()
+            for path in reversed(paths)
+            if (value := _value_at(message, path)) not in (None, "")
+        }
+        return message | found
+
+    def completed(self, message: dict[str, Any]) -> dict[str, Any]:
+        return {**message, **self.constants} if self.constants else message
+
+
+def _value_at(message: dict[str, Any], path: str) -> Any:
+    for name in (path, column_name(path)):
+        if name in message:
+            return message[name]
+    value: Any = message
+    for step in path.split("."):
+        if isinstance(value, list):
+            value = value[int(step)] if step.isdecimal() and int(step) < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+OUR_OWN = FieldMapping()

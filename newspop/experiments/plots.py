@@ -93,6 +93,6 @@ def _surface(relevance: Relevance, values: Floats) -> Figure:
     figure = Figure((5.5, 4.5), layout="constrained")
     axes = figure.subplots()
     filled = axes.contourf(true, predicted, surface, np.linspace(-1, 1, 21), cmap="RdBu")
-    axes.set(xlabel="true count", ylabel="predicted count", aspect="equal")
+    axes.set(xlabel="true count", ylabel="predicted count")
     figure.colorbar(filled, label="utility", ticks=[-1, -0.5, 0, 0.5, 1])
     return figure

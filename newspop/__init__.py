@@ -1,17 +1,19 @@
 """newspop: real-time news popularity scoring."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from newspop.explaining import explain
+    from newspop.replaying import replay
 
-__all__ = ["explain"]
+__all__ = ["explain", "replay"]
+
+_HOMES = {"explain": "newspop.explaining", "replay": "newspop.replaying"}
 
 
 def __getattr__(name: str) -> Any:
     """Imported on first use, which keeps the command line quick to start."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from newspop import explaining
-
-    return explaining.explain
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,37 +1,98 @@
-"""Replay files: choose the store, show progress, and write the changes."""
+"""Replay files, from the command line or from Python."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
+from newspop.boards import Boards, read_boards
 from newspop.files.output import as_text, csv_rows
 from newspop.files.recording import FileReader
 from newspop.files.spool import Spool
-from newspop.terminal import progress, tracked
+from newspop.terminal import FileOptions, file_reader, merged_events, progress, tracked
+from newspop_stream.engine.engine import Engine
+from newspop_stream.learning.model_files import open_scorer
+from newspop_stream.learning.registry import seed
+from newspop_stream.mapping import OUR_OWN, FieldMapping
 from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
+from newspop_stream.spellings import read_time
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.protocol import Store
+from newspop_stream.stores.protocol import BOARDS, Store
+from newspop_stream.times import to_millis
 
 
-@asynccontextmanager
-async def replay_store(redis: str | None, prefix: str, rules: Rules) -> AsyncIterator[Store]:
-    if redis is None:
-        yield MemoryStore()
-        return
-    from newspop_stream.stores.redis import open_redis
+def replay(
+    *files: str | Path,
+    model: str | Path | None = None,
+    until: str | datetime | None = None,
+    freeze: bool = False,
+    board: str = "top",
+    k: int = 10,
+    rules: Rules | None = None,
+    mapping: FieldMapping = OUR_OWN,
+) -> Boards:
+    """What `newspop replay --json --strict` prints: each topic's first k items, best first. It needs no server."""
+    if not files or board not in BOARDS:
+        raise ValueError(f"give at least one file, and one of the boards {', '.join(BOARDS)}")
+    moment = read_time(until) if isinstance(until, str) else until
+    end = None if moment is None else to_millis(moment, mapping.zone)
+    job = ReplayJob(
+        list(map(Path, files)),
+        FileOptions(True, mapping),
+        rules or Rules(),
+        Path(model) if model else None,
+        end,
+        freeze,
+    )
+    return job.boards(None, board, k)[0]
 
-    async with open_redis(redis, prefix) as store:
-        await store.claim_for_replay(rules)
-        yield store
 
+@dataclass(frozen=True)
+class ReplayJob:
+    files: Sequence[Path]
+    reading: FileOptions = field(default_factory=FileOptions)
+    rules: Rules = field(default_factory=Rules)
+    model: Path | None = None
+    until: int | None = None
+    freeze: bool = False
+    scores_out: Path | None = None
+    redis: str | None = None
+    prefix: str = "newspop"
 
-async def play(replay: Replay, events: Spool, until: int | None, scores_out: Path | None, reader: FileReader) -> int:
-    """Returns the time to which the clock ran."""
-    scores = csv_rows(scores_out, ("at", "id", "score", "state")) if scores_out else nullcontext()
-    with scores as write, progress("replaying", len(events)) as advance:
-        async for outcome in replay.run(tracked(events, advance), until):
-            reader.refuse_all(outcome.rejections)
-            if write:
-                write((c.at.isoformat()[:-6] + "Z", as_text(c.id), c.score, c.state) for c in outcome.changes)
-    return replay.time or 0
+    def boards(self, topic: str | None, board: str, k: int) -> tuple[Boards, int]:
+        """Also gives the time to which the clock ran."""
+        model = self.model.read_bytes() if self.model else None
+        scorer = None if model is None else open_scorer(model, str(self.model), self.rules.horizon)
+
+        async def run() -> tuple[Boards, int]:
+            async with self._store() as store:
+                if model:
+                    await seed(store, model, next(iter(events)).arrival)
+                replay = Replay(Engine(store, self.rules, scorer), learn=not self.freeze)
+                await self._play(replay, events, reader)
+                return await read_boards(store, topic, board, k), replay.time or 0
+
+        with file_reader(self.rules.horizon, self.reading) as reader, merged_events(reader, self.files) as events:
+            return asyncio.run(run())
+
+    @asynccontextmanager
+    async def _store(self) -> AsyncIterator[Store]:
+        if self.redis is None:
+            yield MemoryStore()
+            return
+        from newspop_stream.stores.redis import open_redis
+
+        async with open_redis(self.redis, self.prefix) as store:
+            await store.claim_for_replay(self.rules)
+            yield store
+
+    async def _play(self, replay: Replay, events: Spool, reader: FileReader) -> None:
+        scores = csv_rows(self.scores_out, ("at", "id", "score", "state")) if self.scores_out else nullcontext()
+        with scores as write, progress("replaying", len(events)) as advance:
+            async for outcome in replay.run(tracked(events, advance), self.until):
+                reader.refuse_all(outcome.rejections)
+                if write:
+                    write((c.at.isoformat()[:-6] + "Z", as_text(c.id), c.score, c.state) for c in outcome.changes)

@@ -68,4 +68,5 @@ def main() -> None:
     except NewspopError as error:
         sys.exit(f"newspop: {printable(str(error))}")
     except OSError as error:
-        sys.exit(f"newspop: {printable(error.strerror or str(error))}")
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"newspop: {printable(place + (error.strerror or str(error)))}")

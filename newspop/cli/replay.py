@@ -4,6 +4,7 @@ import click
 
 from newspop.cli import input_options, options
 from newspop.terminal import FileOptions
+from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 
 
@@ -19,6 +20,10 @@ from newspop_stream.rules.settings import Rules
 )
 @click.option("--redis", metavar="URL", help="Keep the state in this Redis, replacing an earlier replay's.")
 @click.option("--topic", metavar="TOPIC", help="Print only this topic's board.")
+@click.option(
+    "--expect", type=click.Path(path_type=Path), metavar="FILE", help="Fail, with a diff, unless the boards are these."
+)
+@click.option("--update", is_flag=True, help="Write the --expect file.")
 @options.board
 @options.freeze
 @input_options.reading
@@ -31,6 +36,8 @@ def replay(
     scores_out: Path | None,
     redis: str | None,
     topic: str | None,
+    expect: Path | None,
+    update: bool,
     board: str,
     k: int,
     as_json: bool,
@@ -44,30 +51,26 @@ def replay(
     Files are JSON Lines, CSV, TSV or Parquet, gzipped or not, and are merged by arrival. The result is the same
     every time. It needs no server, and uses Redis only if --redis is on the command line.
     """
-    import asyncio
-
-    from newspop.boards import print_boards, read_boards
-    from newspop.replaying import play, replay_store
-    from newspop.terminal import file_reader, merged_events, remark
-    from newspop_stream.engine.engine import Engine
-    from newspop_stream.learning.model_files import open_scorer
-    from newspop_stream.learning.registry import seed
-    from newspop_stream.replay import Replay
+    from newspop.boards import print_boards
+    from newspop.expectations import differences, write_expected
+    from newspop.replaying import ReplayJob
+    from newspop.terminal import printable, remark
     from newspop_stream.times import format_time
 
+    if update and not expect:
+        raise click.UsageError("--update needs --expect FILE")
     end = options.read_moment(until, "--until", reading.mapping.zone)
-    model = options.file_bytes(model_file) if model_file else None
-    scorer = None if model is None else open_scorer(model, str(model_file), rules.horizon)
-
-    async def run() -> None:
-        async with replay_store(redis, prefix, rules) as store:
-            if model:
-                await seed(store, model, next(iter(events)).arrival)
-            now = await play(Replay(Engine(store, rules, scorer), learn=not freeze), events, end, scores_out, reader)
-            boards = await read_boards(store, topic, board, k)
+    job = ReplayJob(files, reading, rules, model_file, end, freeze, scores_out, redis, prefix)
+    boards, now = job.boards(topic, board, k)
+    if not any(boards.values()):
+        remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
+    if expect is None:
         print_boards(boards, now, as_json)
-        if not any(boards.values()):
-            remark(f"no item is ranked at {format_time(now)}; --until shows the boards at another time")
-
-    with file_reader(rules.horizon, reading) as reader, merged_events(reader, files) as events:
-        asyncio.run(run())
+    elif update:
+        write_expected(boards, expect)
+        remark(f"wrote {expect}")
+    elif diff := differences(boards, expect):
+        print(*map(printable, diff), sep="\n")
+        raise NewspopError(f"the boards differ from {expect}; --update accepts them")
+    else:
+        remark(f"the boards match {expect}")

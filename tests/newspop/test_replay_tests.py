@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import newspop
+from newspop_stream.errors import NewspopError
+from tests.in_process import refusal, run
+
+HISTORY = "id,title,topic,published_at,count\na,First,tech,2024-01-01,1234567\nb,Second,tech,2024-01-01,7\n"
+CHECK = ("replay", "history.csv", "--expect", "boards.txt")
+
+
+@pytest.fixture(autouse=True)
+def _history():
+    Path("history.csv").write_text(HISTORY)
+
+
+def test_expected_boards_are_written_matched_and_diffed():
+    assert "--update writes it" in refusal(*CHECK)
+    run(*CHECK, "--update")
+    assert "match" in run(*CHECK).stderr
+
+    Path("history.csv").write_text(HISTORY.replace("1234567", "1234568"))
+    changed = [line.split() for line in run(*CHECK, status=1).stdout.splitlines()[2:] if line[0] in "+-"]
+    assert changed == [["-", "1234567", "observed", "a", "First"], ["+", "1234568", "observed", "a", "First"]]
+
+
+def test_a_file_that_was_checked_out_on_windows_still_matches():
+    run(*CHECK, "--update")
+    Path("boards.txt").write_bytes(Path("boards.txt").read_bytes().replace(b"\n", b"\r\n"))
+    assert "match" in run(*CHECK).stderr
+
+
+def test_python_gives_what_the_command_prints():
+    printed = json.loads(run("replay", "history.csv", "--json", "--until", "2024-01-02", "-k", 1).stdout)
+    assert newspop.replay("history.csv", until="2024-01-02", k=1) == printed
+    assert [item["state"] for item in printed["tech"]] == ["predicted"]
+
+
+def test_python_stops_at_a_bad_row():
+    Path("history.csv").write_text(HISTORY + "c,,tech,2024-01-01,1\n")
+    with pytest.raises(NewspopError, match=r"history\.csv:4: title is required"):
+        newspop.replay("history.csv")

@@ -1,16 +1,14 @@
 """Save the input topics as a recording."""
 
-import asyncio
 import gzip
-import signal
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from newspop.files.row_events import FORMAT_FIELD, FORMAT_VERSION
+from newspop.signals import until_signalled
 from newspop.terminal import progress
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Deletion
@@ -27,11 +25,7 @@ async def record(
 ) -> Counter[str]:
     """Counts `news`, `feedback` and `unreadable`. Rows are written as they come, so a crash keeps them."""
     saved = Counter[str]()
-    task = asyncio.current_task()
-    assert task is not None
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    with suppress(asyncio.CancelledError):
+    with until_signalled():
         async with open_browser(servers, inputs) as browser:
             with _created(out) as file, progress("recording", None):
                 async for records in browser.between(since, until):

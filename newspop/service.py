@@ -1,13 +1,11 @@
 """The worker as a process: its event loop, signals and logs."""
 
-import asyncio
 import gc
 import logging
-import signal
-from contextlib import suppress
 
 import uvloop
 
+from newspop.signals import until_signalled
 from newspop_stream.kafka.worker import Source, Worker
 from newspop_stream.learning.process import Job
 from newspop_stream.rules.settings import Rules
@@ -24,11 +22,7 @@ def serve(source: Source, job: Job, rules: Rules, seed: bytes | None) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
     async def work() -> None:
-        task = asyncio.current_task()
-        assert task is not None
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        with suppress(asyncio.CancelledError):
+        with until_signalled():
             async with open_redis(job.redis, job.prefix) as store:
                 await Worker(source, store, job, rules, seed).run()
 

@@ -52,6 +52,10 @@ def _some(rows: Rows, share: float, chance: np.random.Generator) -> Rows:
     return np.concatenate([np.tile(rows, whole), chance.choice(rows, part, replace=False)])
 
 
+def _under_sampled(ordinary: Rows, rare: Rows, share: float, chance: np.random.Generator) -> Rows:
+    return np.sort(np.concatenate([_some(ordinary, share, chance), rare]))
+
+
 class RandomUnderSampler(Sampler):
     """Drop ordinary cases at random.
 
@@ -68,7 +72,7 @@ class RandomUnderSampler(Sampler):
     def _resample(
         self, X: Matrix, y: Floats, ordinary: Rows, rare: Rows, chance: np.random.Generator
     ) -> tuple[Matrix, Floats]:
-        rows = np.sort(np.concatenate([_some(ordinary, self.under, chance), rare]))
+        rows = _under_sampled(ordinary, rare, self.under, chance)
         return X[rows], y[rows]
 
 
@@ -140,7 +144,7 @@ class Smoter(Sampler):
     def _resample(
         self, X: Matrix, y: Floats, ordinary: Rows, rare: Rows, chance: np.random.Generator
     ) -> tuple[Matrix, Floats]:
-        kept = np.sort(np.concatenate([_some(ordinary, self.under, chance), rare]))
+        kept = _under_sampled(ordinary, rare, self.under, chance)
         seeds = _some(np.arange(len(rare)), self.over - 1, chance)
         neighbours = self._neighbours(sparse.csr_array(X[rare]))
         partners = neighbours[seeds, chance.integers(neighbours.shape[1], size=len(seeds))]

@@ -65,13 +65,14 @@ class Scorer:
 
     def state(self) -> dict[str, Any]:
         overall = None if np.isnan(self.cutoffs.overall) else self.cutoffs.overall
-        parts: dict[str, Any] = {
+        return {
             "horizon_seconds": self.horizon_seconds,
             "model": self.model,
             "forecaster": self.forecaster,
+            "items": [self.model_items, self.forecaster_items],
+            "uncertainty": self.uncertainty.state(),
+            "cutoffs": [self.cutoffs.by_topic, overall],
         }
-        parts |= {"items": [self.model_items, self.forecaster_items]}
-        return parts | {"uncertainty": self.uncertainty.state(), "cutoffs": [self.cutoffs.by_topic, overall]}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:

@@ -41,13 +41,14 @@ class Topic:
         return pools_from_positions(times, found.astype(np.intp), positions, step_seconds)
 
 
-def read_topics(files: Sequence[Path], rules: Rules, reading: FileOptions) -> list[Topic]:
+def read_topics(files: Sequence[Path], rules: Rules, reading: FileOptions, with_positions: bool) -> list[Topic]:
     with file_reader(rules.horizon, reading) as reader, merged_events(reader, files) as events:
         with progress("settling", len(events)) as advance:
             replay = Replay(Engine(MemoryStore(), replace(rules, forecast=False)))
             settling = settled_examples(replay, tracked(events, advance), events.last_arrival, reader)
             examples = sorted(asyncio.run(settling), key=attrgetter("published"))
-        placed = [event for event in events if isinstance(event, Reading) and event.position is not None]
+        readings = (event for event in events if isinstance(event, Reading)) if with_positions else ()
+        placed = [event for event in readings if event.position is not None]
     stories, counts = stories_of(examples), np.array([example.count for example in examples], dtype=float)
     return [
         Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed)

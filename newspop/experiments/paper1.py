@@ -46,7 +46,7 @@ def carry_out(request: Request) -> None:
     names = [name.strip().lower() for name in request.models.split(",")] if request.models else NAMES
     with refusing_bad_settings():
         models = {name: named_model(name, settings) for name in names}
-    topics = read_topics(request.files, request.rules, request.reading)
+    topics = read_topics(request.files, request.rules, request.reading, with_positions=request.kind == "pool")
     has_positions = any(topic.placed for topic in topics)
     pool = request.pool or ("positions" if has_positions else "window")
     if pool == "positions" and not has_positions:

@@ -103,13 +103,15 @@ class Worker:
         names = [*self._inputs.topics, self._topics.scores, self._topics.rejected]
         await create_missing(self._servers, names, self._inputs.users_own)
         async with open_producer(self._servers, idempotent=False) as producer:
-            chores: tuple[Coroutine[Any, Any, None], ...] = (
+            chores = (
                 self._run_app(),
                 self._keep_time(),
                 self._relay(producer),
                 self._report_offsets(),
+                self._beat(),
+                self._models.follow(),
+                self._models.keep_learning(self._leads),
             )
-            chores += (self._beat(), self._models.follow(), self._models.keep_learning(self._leads))
             tasks = [asyncio.create_task(self._or_fail(chore)) for chore in chores]
             logger.info("reading %s", ", ".join(self._inputs.topics))
             with suppress(asyncio.CancelledError):

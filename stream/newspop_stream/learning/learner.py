@@ -39,11 +39,11 @@ class Learner:
         if registry.serving and registry.serving != self._version:
             self._scorer = open_scorer(await registry.file(registry.serving), "the stored model", self._horizon)
             self._version = registry.serving
-        total, documents = await self._store.examples(RECENT)
-        asked = RECENT
+        asked = RECENT if self._frozen else 0
+        total, documents = await self._store.examples(asked)
         # More may settle while we read, and the round may then need more.
         while not self._frozen and asked < min(needed := registry.marks.needed(total), MAX_QUEUED_EXAMPLES):
-            total, documents = await self._store.examples(asked := needed + RECENT * (asked > RECENT))
+            total, documents = await self._store.examples(asked := needed + RECENT * (asked > 0))
         if not documents:
             return None
         lessons = lessons_of([decode_example(document) for document in documents])

@@ -58,7 +58,21 @@ class _Unpublished(_Request):
         source = self.source or (host_of(link) if link else None)
         published = believed_time(to_millis(self.published_at) if self.published_at else None, now)
         topics = canonical_topics(self.topic or topic or [])
-        return News(now, "", self.title or "", self.headline, topics, source, self.url, link, published, None, _NOWHERE)
+        return News(
+            now,
+            "",
+            self.title or "",
+            self.headline,
+            topics,
+            source,
+            self.url,
+            link,
+            [],
+            published,
+            True,
+            None,
+            _NOWHERE,
+        )
 
 
 class Draft(_Unpublished):

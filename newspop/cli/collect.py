@@ -19,6 +19,7 @@ from newspop_stream.kafka.cluster import Cluster
 @options.post_model
 @options.horizon
 @options.grace
+@options.links
 @options.prefix
 @options.inputs
 @options.log_format

@@ -42,7 +42,7 @@ class Spool:
         self.last_arrival = max(self.last_arrival, event.arrival)
         self._weight += 1
         if isinstance(event, News):
-            self._weight += (len(event.title) + len(event.headline or "")) // _CHARS_PER_EVENT
+            self._weight += (len(event.title) + len(event.headline or "")) // _CHARS_PER_EVENT + len(event.aliases)
         elif isinstance(event, Post):
             self.has_posts = True
             self._weight += len(event.text) // _CHARS_PER_EVENT

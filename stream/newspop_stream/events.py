@@ -8,6 +8,7 @@ MAX_EVENT_BYTES = 1_000_000
 MAX_ID_CHARS = 2048
 MAX_NAME_CHARS = 200
 MAX_TOPICS = 100
+MAX_LINKS = 20
 MAX_PLATFORMS = 100
 MAX_NUMBER = 1e15
 
@@ -35,7 +36,11 @@ class News(Struct, gc=False):
     url: str | None
     link: str | None
     """The URL in canonical form."""
+    aliases: list[str]
+    """Other links that lead to it, in canonical form."""
     published: int
+    is_dated: bool
+    """Whether the message gave that time."""
     updated: int | None
     origin: Origin
 
@@ -54,13 +59,18 @@ class Reading(Struct, gc=False):
 
     arrival: int
     target: str
-    by_link: bool
+    url: str | None
+    """The link as it was spelled, if `target` is one."""
     platform: str
     observed: int
     value: float
     is_total: bool
     position: float | None
     origin: Origin
+
+    @property
+    def by_link(self) -> bool:
+        return self.url is not None
 
 
 class Post(Struct, gc=False):

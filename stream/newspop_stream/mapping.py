@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 FIELDS = (
-    *("id", "url", "title", "topic", "headline", "source", "published_at", "updated_at", "deleted"),
+    *("id", "url", "title", "topic", "headline", "source", "published_at", "updated_at", "deleted", "aliases"),
     *("count", "delta", "observed_at", "platform", "position", "placement", "type", "received_at"),
     *("text", "relevant"),
 )

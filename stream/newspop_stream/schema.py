@@ -11,6 +11,7 @@ from newspop_stream.errors import BadEvent
 from newspop_stream.events import (
     MAX_EVENT_BYTES,
     MAX_ID_CHARS,
+    MAX_LINKS,
     MAX_NAME_CHARS,
     MAX_NUMBER,
     MAX_TOPICS,
@@ -84,6 +85,8 @@ class NewsMessage(_Message):
     published_at: Time | None = None
     updated_at: Time | None = None
     deleted: Annotated[_Blank | bool, _IN_ORDER] | None = None
+    aliases: Any = None
+    """A URL or a list of them. Producers may have a field of their own by this name, so nothing here is refused."""
 
     def event(self, arrival: int, origin: Origin, zone: tzinfo) -> News | Deletion:
         item_id, link = self.identity()
@@ -91,6 +94,8 @@ class NewsMessage(_Message):
             return Deletion(arrival, item_id or link or "", None if item_id else link, origin)
         if not self.title:
             raise BadEvent("title is required")
+        claimed = to_millis(self.published_at, zone) if self.published_at else None
+        published = believed_time(claimed, arrival)
         return News(
             arrival,
             item_id or link or "",
@@ -100,7 +105,9 @@ class NewsMessage(_Message):
             self.source or (host_of(link) if link else None),
             self.url or None,
             link,
-            believed_time(to_millis(self.published_at, zone) if self.published_at else None, arrival),
+            _links_in(self.aliases) if self.aliases else [],
+            published,
+            published == claimed,
             to_millis(self.updated_at, zone) if self.updated_at else None,
             origin,
         )
@@ -128,7 +135,7 @@ class FeedbackMessage(_Message):
         return Reading(
             arrival,
             item_id or link or "",
-            item_id is None,
+            self.url if item_id is None else None,
             self.platform.casefold() if self.platform else DEFAULT_PLATFORM,
             believed_time(to_millis(self.observed_at, zone) if self.observed_at else None, arrival),
             value,
@@ -153,6 +160,20 @@ class PostMessage(_Message):
             raise BadEvent("text is required in a post")
         published = believed_time(to_millis(self.published_at, zone) if self.published_at else None, arrival)
         return Post(arrival, str(self.id), self.text, _checked_topics(self.topic), self.url or None, published, origin)
+
+
+def _links_in(aliases: object) -> list[str]:
+    """A table's cell holds them as JSON, as Python prints a list, or with spaces between.
+
+    >>> _links_in("['https://example.com/?p=1', 'Bob']"), _links_in(["example.org/a", 7])
+    (['example.com?p=1'], ['example.org/a'])
+    """
+    if isinstance(aliases, str):
+        aliases = [word.strip("[]'\",") for word in aliases.replace('","', " ").split(maxsplit=MAX_LINKS)]
+    if not isinstance(aliases, list):
+        return []
+    links = [canonical_url(alias.strip()) for alias in aliases[:MAX_LINKS] if isinstance(alias, str)]
+    return [link for link in links if len(link) <= MAX_ID_CHARS and link.isprintable() and "." in (host_of(link) or "")]
 
 
 def _checked_topics(given: str | list[str] | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Options for files, Redis, models, boards and the ranking rules."""
 
+from collections.abc import Mapping
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,11 @@ from newspop.cli.options.building import Command, Decorator, option, section, se
 from newspop.cli.options.values import (
     existing_file,
     kafka_name,
+    link_parameter,
     platform_weight,
+    same_site,
 )
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
 from newspop_stream.times import parse_duration
 
@@ -85,6 +89,23 @@ def out(help_text: str) -> Decorator:
     return option("--out", type=click.Path(path_type=Path), metavar="FILE", required=True, help=help_text)
 
 
+_PARAMETERS: dict[str, Any] = {"type": link_parameter, "multiple": True, "metavar": "[HOST:]NAME"}
+_LINK_SETTINGS = ("ignore_param", "keep_param", "same_site")
+links = section(
+    "Matching links",
+    setting("--ignore-param", help="A parameter that never tells articles apart. Repeatable.", **_PARAMETERS),
+    setting("--keep-param", help="A parameter that does tell articles apart. Repeatable.", **_PARAMETERS),
+    setting(
+        "--same-site", type=same_site, multiple=True, metavar="HOST=HOST", help="Two hosts of one site. Repeatable."
+    ),
+)
+
+
+def link_rules(arguments: Mapping[str, Any]) -> LinkRules:
+    """From the values of the `links` options."""
+    return LinkRules.of(*(arguments[name] for name in _LINK_SETTINGS))
+
+
 def rules(command: Command) -> Command:
     """The ranking rules' settings, passed on as `rules`."""
 
@@ -98,6 +119,7 @@ def rules(command: Command) -> Command:
             weights=dict(weight),
             missing_is_zero=missing_feedback == "zero",
             forecast=not no_forecast,
+            links=link_rules({name: arguments.pop(name) for name in _LINK_SETTINGS}),
         )
         return command(rules=chosen, **arguments)
 
@@ -125,4 +147,5 @@ def rules(command: Command) -> Command:
             is_flag=True,
             help="Keep the prediction until the horizon, whatever the feedback.",
         ),
+        links,
     )(with_rules)

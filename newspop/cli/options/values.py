@@ -11,6 +11,7 @@ import click
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import MAX_NAME_CHARS
+from newspop_stream.rules.identity import canonical_url
 from newspop_stream.times import parse_duration, to_millis, wall_time
 
 
@@ -79,6 +80,32 @@ def platform_weight(text: str) -> tuple[str, float]:
     if not platform.strip() or not re.fullmatch(r"\d*\.?\d+", number.strip()) or not math.isfinite(float(number)):
         raise ValueError(f"{text!r} is not PLATFORM=WEIGHT, with a weight of 0 or more")
     return platform.strip().casefold(), float(number)
+
+
+def site_name(text: str) -> str:
+    """
+    >>> site_name("https://www.Example.org/")
+    'example.org'
+    """
+    host = canonical_url(text.strip())
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", host):
+        raise ValueError(f"{text!r} is not a site: write a host alone, like example.org")
+    return host
+
+
+def link_parameter(text: str) -> tuple[str, str]:
+    """The host, or nothing for all sites, and the name."""
+    host, _, name = text.strip().rpartition(":")
+    if not re.fullmatch(r"[^\s=&?#/]+", name):
+        raise ValueError(f"{text!r} is not a parameter: write its name, like ref or example.org:ref")
+    return site_name(host) if host else "", name
+
+
+def same_site(text: str) -> tuple[str, str]:
+    one, equals, other = text.partition("=")
+    if not equals:
+        raise ValueError(f"{text!r} is not HOST=HOST")
+    return site_name(one), site_name(other)
 
 
 def model_names(text: str) -> tuple[str, ...]:

@@ -88,7 +88,9 @@ def _course(entries: Sequence[_Entry], positions: dict[str, int]) -> Course:
         total += hours[-1].gain
     time, channel, section, _, news_id, _, title = entries[0]
     return Course(
-        News(time, news_id, title, None, [section], channel, None, None, time, None, Line("", 0)), points, hours
+        News(time, news_id, title, None, [section], channel, None, None, [], time, True, None, Line("", 0)),
+        points,
+        hours,
     )
 
 

@@ -62,10 +62,12 @@ def message_of(event: Event, shift: int = 0) -> dict[str, Any]:
         case News():
             fields = {name: getattr(event, name) for name in ("id", "title", "headline", "source", "url")}
             fields["topic"] = event.topics
+            fields["aliases"] = event.aliases or None
             fields["published_at"] = to_datetime(event.published + shift)
             fields["updated_at"] = None if event.updated is None else to_datetime(event.updated + shift)
         case Reading():
-            fields = {"url" if event.by_link else "id": event.target, "platform": event.platform}
+            fields = {"url": event.url} if event.url else {"id": event.target}
+            fields["platform"] = event.platform
             fields["count" if event.is_total else "delta"] = event.value
             fields["observed_at"] = to_datetime(event.observed + shift)
             fields["position"] = event.position

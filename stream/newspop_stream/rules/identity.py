@@ -21,17 +21,36 @@ def canonical_url(url: str) -> str:
     """
     >>> canonical_url("https://WWW.Example.com/Story/?utm_source=x&b=2&a=1#top")
     'example.com/Story?a=1&b=2'
+    >>> canonical_url("https://example.com/#/story/1/?utm_source=x")
+    'example.com#/story/1'
     """
-    place, _, query = url.partition("#")[0].partition("?")
+    place, _, fragment = url.partition("#")
+    place, _, query = place.partition("?")
     start = _UP_TO_PATH.match(place)
     assert start is not None, "every part of the pattern is optional"
     host, path = start[1], place[start.end() :]
     if ":" in host:
         host = host.removesuffix(":80").removesuffix(":443")
     address = host.lower() + path.rstrip("/")
-    if query and (kept := sorted(part for part in query.split("&") if part and not _is_tracking(part))):
-        return f"{address}?{'&'.join(kept)}"
+    if query:
+        address += _canonical_query(query)
+    if fragment.startswith(("/", "!")):
+        address += _canonical_route(fragment)
     return address
+
+
+def _canonical_query(query: str) -> str:
+    kept = sorted(part for part in query.split("&") if part and not _is_tracking(part))
+    return "?" + "&".join(kept) if kept else ""
+
+
+def _canonical_route(fragment: str) -> str:
+    """A single-page site names its articles after `#/` or `#!`."""
+    path, _, query = fragment.partition("#")[0].partition("?")
+    query = _canonical_query(query)
+    if not query and not path.strip("!/"):
+        return ""
+    return f"#{path[0]}{path[1:].rstrip('/')}{query}"
 
 
 def _is_tracking(parameter: str) -> bool:
@@ -44,7 +63,7 @@ def host_of(link: str) -> str | None:
     >>> host_of("example.com:8080?p=1")
     'example.com'
     """
-    return link.partition("/")[0].partition("?")[0].partition(":")[0] or None
+    return link.partition("/")[0].partition("?")[0].partition("#")[0].partition(":")[0] or None
 
 
 def canonical_topics(topics: str | list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from newspop_stream.errors import NewspopError
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.times import HOUR, format_duration
 
 
@@ -21,6 +22,7 @@ class Rules:
     forecast: bool = True
     max_waiting: int = 500_000
     """How many readings may wait for their items at one time."""
+    links: LinkRules = field(default_factory=LinkRules)
 
     def __post_init__(self) -> None:
         if self.horizon <= 0 or self.half_life <= 0:

@@ -1,0 +1,94 @@
+"""How the web spells links: the lists and patterns behind `links.py`."""
+
+import re
+
+YOUTUBE = "youtube.com"
+YOUTUBE_VIDEO = re.compile(r"(?:youtu\.be/|/(?:shorts|embed|live|v)/|[?&]v=)([\w-]{11})(?![\w-])", re.ASCII)
+
+_SISTERS = {
+    "abcnews.com": "abcnews.go.com",
+    "aljazeera.com": "english.aljazeera.net",
+    "bbc.com": "bbc.co.uk",
+    "businessinsider.com": "insider.com",
+    "cnn.com": "edition.cnn.com us.cnn.com",
+    "dailymail.co.uk": "dailymail.com",
+    "dw.com": "dw.de",
+    "espn.com": "espn.go.com",
+    "huffpost.com": "huffingtonpost.com",
+    "reddit.com": "old.reddit.com new.reddit.com np.reddit.com",
+    "reuters.com": "af.reuters.com ca.reuters.com in.reuters.com uk.reuters.com",
+    "theguardian.com": "guardian.co.uk",
+    "theregister.com": "theregister.co.uk",
+    "threads.com": "threads.net",
+    "wsj.com": "online.wsj.com",
+    "x.com": "twitter.com",
+    YOUTUBE: "youtu.be youtube-nocookie.com",
+}
+SISTER_HOSTS = {sister: main for main, sisters in _SISTERS.items() for sister in sisters.split()}
+
+OPAQUE_HOSTS = frozenset({"news.google.com", "feedproxy.google.com", "feeds.feedburner.com"})
+
+# A label that leaves a domain behind it: not the `amp` of amp.dev, nor the `mobile` of mobile.co.uk.
+EDITION_LABEL = re.compile(r"(?<![^.])(?:m|mobile|mobil|amp|www\d?)\.(?=[^.]+\.)(?!(?:co|com|org|net)\.\w\w$)")
+
+AMP_CACHE = re.compile(
+    r"(?:(?:google(?:\.com?)?\.\w+|bing\.com)/amp|(?:[\w-]+\.)?(?:cdn\.ampproject\.org|bing-amp\.com)/[cv])/(?:s/)?"
+)
+AMP_IN_PATH = re.compile(
+    r"""
+    (?:/platform)?/(?:amp|amphtml|amp\.html?)(?=/|$)
+    | \.amp(?=$|\.\w+$)
+    | [-_]amp(?=\.html?$)
+    | (?<=/)amp_(?=[a-z]+/)
+    """,
+    re.VERBOSE,
+)
+INDEX_FILE = re.compile(r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)$")
+SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w+\)\)(?=/)", re.IGNORECASE)
+
+ARTICLE_PATH = re.compile(
+    r"""
+    [^\W_]+(?:[-_+,\ ]+[^\W_]+){3}            # a slug of four words
+    | \d{6}                                  # a long number
+    | /(?:19|20)\d\d/(?:\d\d?|[a-z]{3})/[^/]   # a dated folder
+    | /(?=[^/]*\d[a-zA-Z])(?=[^/]*[a-zA-Z]\d)[a-zA-Z\d]{8}   # a code of letters and digits
+    | [\u0e00-\u0eff\u3040-\u9fff]{8}          # a title in a script without spaces
+    """,
+    re.VERBOSE,
+)
+
+# The patterns below match the start of `name=value`.
+
+_SESSION = r"""
+    (?:\w*sess(?:ion)?_?id\w*|\w*csid|zenid|cfid|cftoken)=
+    | (?:s|sid|sess|session)=(?=[^-]*\d)[a-z\d]{24,}$
+"""
+SESSION_PARAMETER = re.compile(_SESSION, re.VERBOSE | re.IGNORECASE)
+
+_CONTENT = (
+    "art|article|artikel|story|news|post|page|item|entry|video|doc|document|content|release|event|episode|node|topic"
+)
+ID_PARAMETER = re.compile(
+    rf"""
+    (?:id|p|v|q|no|nr|num|idx|idxno|slug|title|doi|file|url)=.
+    | (?!(?:page|content|topic|news|video)=\D*$)(?:{_CONTENT})[-_]?(?:id|no|nr|num|number|key|code|slug)?=.
+    | (?:\w*id|id_?\w+)=(?:\d+|[\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}})$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+NOISE_PARAMETER = re.compile(
+    rf"""
+    {_SESSION}
+    | [^=]*(?:utm|campaign|cmp|tracking|trk|clid|click|share|partner|affiliate|subscriber|newsletter|unlocked)[^=]*=
+    | (?:at|wt|mc|ga|sr|ss|dc|cn|fb|itm|elq|amp)(?:[-_.][^=]*)?=
+    | (?:\w*_)?(?:ref|referr?er|referral|source|src|medium|via|from|origin)(?:_\w*)?=
+    | (?:user|link|segment|instance|regi|nl|e?mail|member|visitor|cnd|ic|intc|mb|x|ta|sr|hp|aff)_?id=
+    | (?:maca|rss|feed|feedtype|feedname|emc|fsrc|ftag|gift|si|sh|st|gi|ito|_r|_gl|usqp|guccounter|guce_\w+|reflink)=
+    | mod=(?:rss|hp|e2|djem|\w*(?:share|feed|home|lead))
+    | (?:output|outputtype|format|type|view|service)=amp$
+    | m=[01]$
+    | =$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)

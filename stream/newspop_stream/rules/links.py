@@ -1,0 +1,190 @@
+"""Rule 7: which links lead to one article.
+
+A link's key is wider than its canonical form, which is what ids are made of. Keys only bring feedback to items, so
+a wrong guess here can miscount an item, but never edit or delete one.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
+from unicodedata import normalize
+from urllib.parse import unquote
+
+import msgspec
+
+from newspop_stream.rules import link_patterns as patterns
+from newspop_stream.rules.identity import canonical_url, host_of
+
+# Raise this with any change to a key, so that stored items are listed under their new keys.
+_VERSION = 1
+_HOSTS_REMEMBERED = 50_000
+
+Pairs = Iterable[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class LinkRules:
+    """What the user adds to the built-in rules. A parameter is `name`, or `host:name` for one site, in lower case."""
+
+    ignored: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    same_sites: Mapping[str, str] = field(default_factory=dict)
+    """For a host, the one that stands for it."""
+    _sites: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, ignored: Pairs = (), kept: Pairs = (), same_sites: Pairs = ()) -> Self:
+        """Parameters are pairs of a host, or "" for all, and a name. Sites are pairs of hosts, which may chain."""
+        groups: dict[str, set[str]] = {}
+        for pair in same_sites:
+            group = {member for host in map(main_host, pair) for member in groups.get(host, {host})}
+            groups.update(dict.fromkeys(group, group))
+        sites = {host: min(group) for host, group in groups.items()}
+
+        def spelled(parameters: Pairs) -> tuple[str, ...]:
+            hosts = ((main_host(host), name.lower()) for host, name in parameters)
+            return tuple(f"{sites.get(host, host)}:{name}" if host else name for host, name in hosts)
+
+        return cls(spelled(ignored), spelled(kept), sites)
+
+    def key(self, link: str) -> str:
+        """`link` is in canonical form.
+
+        >>> LinkRules().key("m.bbc.co.uk/news/uk-49592241.amp?anything=1")
+        'bbc.com/news/uk-49592241'
+        >>> LinkRules().key("example.com/index.php?p=2&ref=rss")
+        'example.com?p=2'
+        """
+        host, slash, rest = link.partition("/")
+        if _is_plain(link) and self._site_of(host) == host != patterns.YOUTUBE:
+            return link
+        if cached := patterns.AMP_CACHE.match(link):
+            link = canonical_url(link[cached.end() :])
+        place, _, route = link.partition("#")
+        place, _, query = place.partition("?")
+        host, slash, rest = place.partition("/")
+        site = self._site_of(host)
+        if site == patterns.YOUTUBE and (video := patterns.YOUTUBE_VIDEO.search(link)):
+            return f"{site}/watch?v={video[1]}"
+        key = site + self._page(site, slash + rest, query)
+        if route:
+            route, _, query = route.lstrip("!/").partition("?")
+            key += "#" + self._page(site, "/" + route, query)
+        return key
+
+    def site(self, link: str) -> str:
+        """
+        >>> LinkRules().site("amp.xn--mnchen-3ya.example/oper")
+        'münchen.example'
+        """
+        return host_of(self.key(link)) or ""
+
+    def describe(self) -> str:
+        """Equal for rules that give equal keys. It is stored with the data."""
+        settings = (_VERSION, sorted(self.ignored), sorted(self.kept), self.same_sites)
+        return msgspec.json.encode(settings, order="sorted").decode()
+
+    @classmethod
+    def from_description(cls, description: str | None) -> Self:
+        if description is None:
+            return cls()
+        _, ignored, kept, same_sites = msgspec.json.decode(description)
+        return cls(tuple(ignored), tuple(kept), same_sites)
+
+    def _site_of(self, host: str) -> str:
+        sites = self._sites
+        site = sites.get(host)
+        if site is None:
+            if len(sites) >= _HOSTS_REMEMBERED:
+                sites.clear()
+            site = main_host(host)
+            site = sites[host] = self.same_sites.get(site, site)
+        return site
+
+    def _page(self, site: str, path: str, query: str) -> str:
+        path = _main_path(path)
+        if not query:
+            return path
+        names_an_article = patterns.ARTICLE_PATH.search(path) is not None
+        kept = set()
+        for parameter in query.split("&"):
+            name, _, value = _decoded(parameter.replace("+", " ")).removeprefix("amp;").partition("=")
+            name = name.lower()
+            if self._tells_apart(site, name, value, names_an_article):
+                kept.add(f"{name}={value}")
+        return f"{path}?{'&'.join(sorted(kept))}" if kept else path
+
+    def _tells_apart(self, site: str, name: str, value: str, path_names_an_article: bool) -> bool:
+        for setting in (f"{site}:{name}", name):
+            if setting in self.kept or setting in self.ignored:
+                return setting in self.kept
+        parameter = f"{name}={value}"
+        if path_names_an_article and not patterns.ID_PARAMETER.match(parameter):
+            return False
+        return not patterns.NOISE_PARAMETER.match(parameter)
+
+
+def main_host(host: str) -> str:
+    """
+    >>> main_host("en.m.wikipedia.org"), main_host("edition.cnn.com"), main_host("amp.dev")
+    ('en.wikipedia.org', 'cnn.com', 'amp.dev')
+    """
+    host = _decoded(host).lower().removesuffix(".")
+    if "xn--" in host:
+        host = ".".join(map(_unicode_label, host.split(".")))
+    host = patterns.EDITION_LABEL.sub("", host)
+    return patterns.SISTER_HOSTS.get(host, host)
+
+
+def is_opaque(link: str) -> bool:
+    """Whether it hides the article's own address, which is the one that readers share."""
+    return host_of(link) in patterns.OPAQUE_HOSTS
+
+
+def without_session(url: str) -> str:
+    """
+    >>> without_session("https://example.com/read;jsessionid=A1?PHPSESSID=b2&id=7&sid=12#top")
+    'https://example.com/read?id=7&sid=12#top'
+    """
+    place, hash_sign, fragment = url.partition("#")
+    place, _, query = place.partition("?")
+    kept = "&".join(part for part in query.split("&") if not patterns.SESSION_PARAMETER.match(part))
+    return patterns.SESSION_IN_PATH.sub("", place) + ("?" + kept if kept else "") + hash_sign + fragment
+
+
+def _is_plain(link: str) -> bool:
+    """Whether nothing but the host could differ from the key. These tests cost a tenth of a pattern's search."""
+    return link.isascii() and not (
+        "?" in link
+        or "%" in link
+        or "#" in link
+        or ";" in link
+        or "(" in link
+        or "//" in link
+        or "amp" in link
+        or "/index." in link
+        or "/default." in link
+    )
+
+
+def _main_path(path: str) -> str:
+    if _is_plain(path):
+        return path.rstrip("/")
+    path = patterns.SESSION_IN_PATH.sub("", _decoded(path))
+    path = re.sub("//+", "/", path).rstrip("/")
+    path = patterns.INDEX_FILE.sub("", path)
+    return patterns.AMP_IN_PATH.sub("", path) or path
+
+
+def _decoded(text: str) -> str:
+    return normalize("NFC", unquote(text, errors="backslashreplace"))
+
+
+def _unicode_label(label: str) -> str:
+    if label.startswith("xn--"):
+        with suppress(UnicodeError):
+            # Encoding refuses the lone surrogates that a made-up label can hold.
+            return label.removeprefix("xn--").encode().decode("punycode").encode().decode()
+    return label

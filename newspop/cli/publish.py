@@ -51,9 +51,9 @@ def publish(
             for event in events
             if isinstance(event, News | Post) and event.published + shift + lives[type(event)][1] < now
         )
-        with progress("publishing", len(events)) as advance:
-            sent = asyncio.run(publisher.publish(tracked(events, advance), kafka, inputs, shift, reader.refuse))
-        remark(f"sent {tallied(sent)}")
         for (noun, life), number in too_old.items():
             advice = "" if redate else "; --redate moves the files to the present"
             remark(f"too old to be ranked (over {format_duration(life)}): {counted(number, noun)}{advice}")
+        with progress("publishing", len(events)) as advance:
+            sent = asyncio.run(publisher.publish(tracked(events, advance), kafka, inputs, shift, reader.refuse))
+        remark(f"sent {tallied(sent)}")

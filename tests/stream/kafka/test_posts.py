@@ -39,7 +39,8 @@ def test_live_posts_equal_a_replays_and_need_no_topic_until_they_are_scored(live
     ]
     old = post("old", published_at=now - 25 * HOUR)
     said = run("publish", write_rows("posts.jsonl", [*posts[:2000], old]), *kafka).stderr
-    assert "and 2,001 posts\ntoo old to be ranked (over 24h): 1 post" in said
+    assert "too old to be ranked (over 24h): 1 post" in said
+    assert "and 2,001 posts" in said
 
     async def collect():
         async with KafkaSink(cluster, live.prefix, inputs) as sink:

@@ -22,7 +22,7 @@ def recording(tmp_path):
 def test_old_files_are_sent_with_their_times_and_a_warning(newspop, kafka, prefix, recording):
     result = newspop("publish", recording, "--kafka", kafka, "--prefix", prefix)
     assert "too old to be ranked" in result.stderr
-    assert "--redate" in result.stderr
+    assert result.stderr.index("--redate") < result.stderr.index("sent ")
     client = Kafka(kafka, prefix)
     [record] = client.read(client.topics.news)
     assert json.loads(record.value)["published_at"] == "2021-01-01T00:00:00Z"

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import aiohttp
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from newspop.manners import USER_AGENT
 from newspop.sinks.protocol import Checkpoint, Message, Sink
 from newspop.sources.backoff import FAULTS, Backoff, cause_of
+from newspop.sources.front_page import FRONT_PAGE, FrontPage
 from newspop.sources.links import is_web
 from newspop.sources.text import from_html, from_text, shortened
 from newspop_stream.errors import NewspopError
@@ -21,7 +22,9 @@ T = TypeVar("T")
 PLATFORM = "hacker-news"
 ID_PREFIX = "hn:"
 _DISCUSSION = "https://news.ycombinator.com/item?id="
-_FRONT_PAGE = 30
+_LATE_FOR_FRONT_PAGE = 6 * HOUR
+_CHECKPOINT_EVERY = 10 * MINUTE
+_KINDS = ("story", "poll")
 _LONGEST_WAIT = 2 * HOUR
 _SHARE_OF_AGE = 1 / 8
 _BATCH_SIZE = 50
@@ -50,6 +53,39 @@ class _Story:
     """Whether it has been sent, and still needs its last poll."""
     is_done: bool = False
     news: Message | None = None
+
+
+class _State:
+    """The stories that we follow, and what a restart needs to know of them."""
+
+    def __init__(self, saved: Any, late: int) -> None:
+        if not isinstance(saved, dict):
+            # The first checkpoints were only the list of open stories.
+            saved = {"open": saved or [], "checked": 0, "seen": [], "second_chances": []}
+        now = wall_time()
+        self.stories = {number: _Story(now, now, is_open=True) for number in saved["open"]}
+        seen = dict.fromkeys(saved["seen"], saved["checked"])
+        self.front_page = FrontPage(late, saved["checked"], seen, dict(saved["second_chances"]))
+        self._saved = saved
+
+    def item_id(self, number: int) -> str:
+        """An item's publication never moves, so a second chance is another item."""
+        return f"{ID_PREFIX}{number}:2" if number in self.front_page.second_chances else f"{ID_PREFIX}{number}"
+
+    async def send(self, messages: list[Message], sink: Sink) -> None:
+        """Adds a checkpoint if there is something new to keep."""
+        state = {
+            "open": sorted(number for number, story in self.stories.items() if story.is_open),
+            "checked": self.front_page.checked,
+            "seen": sorted(self.front_page.seen),
+            "second_chances": [[number, at] for number, at in self.front_page.second_chances.items()],
+        }
+        is_recent = self.front_page.checked - self._saved["checked"] < _CHECKPOINT_EVERY
+        if not messages or (is_recent and state == self._saved | {"checked": state["checked"]}):
+            await sink.send(messages)
+            return
+        await sink.send(messages, Checkpoint(PLATFORM, state))
+        self._saved = state
 
 
 class _Failed(Exception):
@@ -86,15 +122,14 @@ class HackerNews:
     pause_seconds: float = 0.1
 
     async def run(self, sink: Sink, once: bool) -> None:
-        now = wall_time()
-        stories = {number: _Story(now, now, is_open=True) for number in await sink.resume(PLATFORM) or []}
+        state = _State(await sink.resume(PLATFORM), min(_LATE_FOR_FRONT_PAGE, self.horizon // 2))
         timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
         async with aiohttp.ClientSession(headers={"User-Agent": USER_AGENT}, timeout=timeout) as session:
             api = _Api(session, self.url, self.pause_seconds)
             while True:
                 start = wall_time()
                 try:
-                    await self._round(api, stories, sink, once)
+                    await self._round(api, state, sink, once)
                 except _Failed as failure:
                     if once:
                         raise NewspopError(f"cannot read Hacker News: {failure}") from None
@@ -102,10 +137,12 @@ class HackerNews:
                     return
                 await asyncio.sleep((start + self.every - wall_time()) / SECOND)
 
-    async def _round(self, api: _Api, stories: dict[int, _Story], sink: Sink, once: bool) -> None:
+    async def _round(self, api: _Api, state: _State, sink: Sink, once: bool) -> None:
         top = await api.get("topstories", list[int]) or []
         listed = dict.fromkeys(top + (await api.get("newstories", list[int]) or []))
         now = wall_time()
+        state.front_page.update(top, now)
+        stories = state.stories
         for number, story in list(stories.items()):
             if now > story.published + self.horizon + self.grace:
                 story.is_open, story.is_done = False, True
@@ -114,21 +151,21 @@ class HackerNews:
         for number in listed:
             stories.setdefault(number, _Story(now))
         positions = {number: position for position, number in enumerate(top, 1)}
-        for number in top[:_FRONT_PAGE]:
+        for number in top[:FRONT_PAGE]:
             stories[number].due = min(stories[number].due, now)
-        due = sorted((n for n, s in stories.items() if s.due <= now and not s.is_done), key=lambda n: stories[n].due)
+        wanted = [n for n, story in stories.items() if not story.is_done or n in state.front_page.arrivals]
+        due = sorted((n for n in wanted if stories[n].due <= now), key=lambda n: stories[n].due)
         for first in range(0, len(due), _BATCH_SIZE):
-            await self._poll(due[first : first + _BATCH_SIZE], positions, api, stories, sink)
+            await self._poll(due[first : first + _BATCH_SIZE], positions, api, state, sink)
             # The rest stay due, and the next round has fresh positions for them.
             if not once and wall_time() > now + self.every:
                 return
 
-    async def _poll(
-        self, numbers: list[int], positions: dict[int, int], api: _Api, stories: dict[int, _Story], sink: Sink
-    ) -> None:
-        open_before, messages, outage = _open(stories), [], None
+    async def _poll(self, numbers: list[int], positions: dict[int, int], api: _Api, state: _State, sink: Sink) -> None:
+        messages: list[Message] = []
+        outage = None
         for number in numbers:
-            story = stories[number]
+            story = state.stories[number]
             try:
                 item = await api.get(f"item/{number}", _Item)
             except _Failed as failure:
@@ -137,29 +174,32 @@ class HackerNews:
                     outage = failure
                     break
             else:
-                messages += self._events(number, story, item, positions.get(number))
+                messages += _end_first_chance(number, state, item)
+                messages += self._events(number, state, item, positions.get(number))
                 story.due = self._next_poll(story)
-        open_now = _open(stories)
-        await sink.send(messages, Checkpoint(PLATFORM, open_now) if open_now != open_before else None)
+        await state.send(messages, sink)
         if outage:
             raise outage
 
-    def _events(self, number: int, story: _Story, item: _Item | None, position: int | None) -> list[Message]:
+    def _events(self, number: int, state: _State, item: _Item | None, position: int | None) -> list[Message]:
         """The API lists a new story a moment before it has the item, which is null until then."""
-        if item is None:
+        story = state.stories[number]
+        if item is None or story.is_done:
             return []
-        now, name = wall_time(), f"{ID_PREFIX}{number}"
-        if item.time:
-            story.published = min(item.time * SECOND, now)
+        now = wall_time()
+        name = state.item_id(number)
+        published = state.front_page.second_chances.get(number) or (item.time or 0) * SECOND
+        if published:
+            story.published = min(published, now)
         if item.deleted or item.dead:
             # One that was dead from the start may yet be vouched for.
             was_open, story.is_open, story.is_done = story.is_open, False, story.is_open or bool(item.deleted)
             return [{"type": "news", "id": name, "deleted": True}] if was_open else []
         horizon = story.published + self.horizon
-        if item.type not in ("story", "poll") or now > horizon + self.grace:
+        if item.type not in _KINDS or now > horizon + self.grace:
             story.is_open, story.is_done = False, True
             return []
-        if not (item.time and (title := from_text(item.title or ""))):
+        if not (published and (title := from_text(item.title or ""))):
             return []
         events: list[Message] = []
         news = {
@@ -169,7 +209,7 @@ class HackerNews:
             **({"headline": shortened(from_html(item.text), _LEAD_CHARS)} if item.text else {}),
             "url": item.url if is_web(item.url or "") else f"{_DISCUSSION}{number}",
             "topic": list(self.topics),
-            "published_at": format_time(item.time * SECOND),
+            "published_at": format_time(published),
         }
         if news != story.news:
             story.news = news
@@ -189,5 +229,12 @@ class HackerNews:
         return min(now + wait, horizon) if story.is_open or now < horizon else now + wait
 
 
-def _open(stories: dict[int, _Story]) -> list[int]:
-    return sorted(number for number, story in stories.items() if story.is_open)
+def _end_first_chance(number: int, state: _State, item: _Item | None) -> list[Message]:
+    """If a second chance starts, the story's first item is deleted, since it may still be on the boards."""
+    if item is None or not item.time or item.deleted or item.dead:
+        return []
+    first_id = state.item_id(number)
+    if not state.front_page.starts_second_chance(number, item.time * SECOND) or item.type not in _KINDS:
+        return []
+    state.stories[number].is_done = False
+    return [{"type": "news", "id": first_id, "deleted": True}]

@@ -116,7 +116,7 @@ def test_edits_deaths_and_late_items_are_followed(site):
     sent = [(m["id"], m.get("title", "deleted")) for m in sink.messages if m["type"] == "news"]
     assert sent[:3] == [(f"hn:{n}", f"Story {n}") for n in (1, 2, 3)]
     assert [title for _, title in sorted(sent[3:])] == ["A better title", "deleted", "deleted", "Story 4", "Story 5"]
-    assert sink.checkpoints["hacker-news"] == [1, 4, 5]
+    assert sink.checkpoints["hacker-news"]["open"] == [1, 4, 5]
 
 
 def test_an_old_story_is_polled_seldom_and_last_at_the_horizon_across_a_restart(site, clock):
@@ -134,7 +134,7 @@ def test_an_old_story_is_polled_seldom_and_last_at_the_horizon_across_a_restart(
     play(site, sink, reach(50), reach(60), reach(300))
     assert [reading["count"] for reading in readings(sink, 1)] == [1, 1, 60]
     assert to_millis(read_time(readings(sink, 1)[-1]["observed_at"])) >= site.items[1]["time"] * 1000 + 48 * HOUR
-    assert (site.polls_of(1), sink.checkpoints["hacker-news"]) == (3, [])
+    assert (site.polls_of(1), sink.checkpoints["hacker-news"]["open"]) == (3, [])
 
 
 @pytest.mark.parametrize(("hours", "polls"), [(50, 2), (55, 1)])
@@ -143,6 +143,110 @@ def test_a_horizon_that_passed_while_we_were_stopped_is_polled_within_the_grace(
     sink = once(site)
     site.new, clock.ahead = [], hours * HOUR
     assert len(readings(once(site, sink), 1)) == polls
+
+
+def with_a_front_page(site, stories=30):
+    for number in range(101, 101 + stories):
+        site.submit(number)
+    site.top = list(range(101, 101 + stories))
+
+
+def history(sink, number):
+    """Each news event's id, and whether it is a deletion."""
+    sent = [message for message in sink.messages if message["type"] == "news"]
+    return [(m["id"], "deleted" in m) for m in sent if m["id"].split(":")[1] == str(number)]
+
+
+def has_second_chance(sink, number):
+    return f"hn:{number}:2" in news(sink)
+
+
+@pytest.mark.parametrize("hours", [7, 40, 50, 100, 5000])
+def test_a_story_that_reaches_the_front_page_late_is_published_then_in_place_of_its_first_item(site, hours):
+    with_a_front_page(site, 2)
+    site.submit(1, hours * 3600, score=3)
+    start = wall_time()
+    play(site, sink := ListSink(), lambda: site.top.insert(1, 1), lambda: site.items[1].update(score=90))
+    assert history(sink, 1) == [("hn:1", False)] * (hours < 54) + [("hn:1", True), ("hn:1:2", False)]
+    assert start <= to_millis(read_time(news(sink)["hn:1:2"]["published_at"])) <= wall_time()
+    assert readings(sink, "1:2")[-1]["count"] == 90
+
+
+def test_a_second_chance_keeps_its_time_across_restarts_and_is_polled_at_its_own_horizon(site, clock):
+    with_a_front_page(site, 2)
+    sink = once(site)
+    site.submit(1, 100 * 3600)
+    site.top.append(1)
+    first = news(once(site, sink))["hn:1:2"]
+    site.top, site.new, clock.ahead = [101], [], 49 * HOUR
+    site.items[1]["score"] = 70
+    assert news(once(site, sink))["hn:1:2"] == first
+    assert readings(sink, "1:2")[-1]["count"] == 70
+    assert history(sink, 1).count(("hn:1", True)) == 1
+    assert sink.checkpoints["hacker-news"]["open"] == []
+
+
+def test_a_second_chance_that_dies_is_deleted(site):
+    with_a_front_page(site, 2)
+    site.submit(1, 100 * 3600)
+    play(site, sink := ListSink(), lambda: site.top.append(1), lambda: site.items[1].update(dead=True))
+    assert history(sink, 1)[-1] == ("hn:1:2", True)
+
+
+@pytest.mark.parametrize("fields", [{"age_seconds": 5 * 3600}, {"age_seconds": 100 * 3600, "type": "job"}])
+def test_a_young_story_or_a_job_gets_no_second_chance(site, fields):
+    with_a_front_page(site, 2)
+    site.submit(1, **fields)
+    play(site, sink := ListSink(), lambda: site.top.append(1))
+    assert set(history(sink, 1)) <= {("hn:1", False)}
+
+
+@pytest.mark.parametrize("checkpoint", [None, [1, 2]])
+def test_what_is_on_the_first_two_pages_at_the_first_start_gets_no_second_chance(site, checkpoint):
+    with_a_front_page(site)
+    site.submit(1, 20 * 3600)
+    site.submit(2, 20 * 3600)
+    site.top = [1, *site.top, 2]
+    sink = ListSink()
+    sink.checkpoints["hacker-news"] = checkpoint
+    once(site, sink)
+    site.top = [2, 1]
+    once(site, sink)
+    assert {*history(sink, 1), *history(sink, 2)} == {("hn:1", False), ("hn:2", False)}
+
+
+def test_a_story_that_stays_among_the_top_stories_for_days_gets_no_second_chance(site, clock):
+    with_a_front_page(site, 70)
+    site.submit(1)
+    others, sink = site.top, ListSink()
+    for hours, top in [(0, [1, *others]), (10, [*others, 1]), (30, [*others, 1]), (31, []), (40, [1, *others])]:
+        site.top, clock.ahead = top, hours * HOUR
+        once(site, sink)
+    assert set(history(sink, 1)) == {("hn:1", False)}
+
+
+def test_a_story_that_was_on_the_front_page_and_left_the_list_may_get_a_second_chance(site, clock):
+    with_a_front_page(site, 2)
+    site.submit(1)
+
+    def step(hours, top):
+        def take():
+            site.top, clock.ahead = top, hours * HOUR
+
+        return take
+
+    play(site, sink := ListSink(), step(0, [1]), step(1, [101]), step(30, [101]), step(30, [101, 1]))
+    assert has_second_chance(sink, 1)
+
+
+def test_after_a_stop_only_a_story_that_was_already_old_is_known_to_be_late(site, clock):
+    with_a_front_page(site, 2)
+    sink = once(site)
+    site.submit(1, 20 * 3600)
+    site.submit(2, -3600)
+    site.top, clock.ahead = [1, 2], 12 * HOUR
+    once(site, sink)
+    assert (has_second_chance(sink, 1), has_second_chance(sink, 2)) == (True, False)
 
 
 def test_it_outlasts_errors_empty_replies_and_items_that_always_fail(site):

@@ -25,7 +25,7 @@ from newspop_stream.events import (
 from newspop_stream.mapping import OUR_OWN, FieldMapping
 from newspop_stream.rules.clock import believed_time
 from newspop_stream.rules.identity import canonical_topics, canonical_url, host_of
-from newspop_stream.spellings import UNKNOWN_STYLE, Style, read_number, read_time
+from newspop_stream.spellings import LAST_CERTAIN_EPOCH, UNKNOWN_STYLE, Style, read_number, read_time
 from newspop_stream.times import to_millis
 
 DEFAULT_PLATFORM = "default"
@@ -45,8 +45,8 @@ def _spelled(read: Callable[[object, Style], object]) -> BeforeValidator:
 # The last member's complaint is the one that the user reads.
 _IN_ORDER = Field(union_mode="left_to_right")
 _Blank = Annotated[None, BeforeValidator(lambda value: None if value == "" else value)]
-# pydantic would take 20210105 for epoch seconds; the bound sends such values on to read_time.
-_PlainTime = Annotated[datetime, Field(ge=datetime(1990, 1, 1, tzinfo=UTC))]
+# pydantic would take 20210105 and 2021010510 for epoch seconds; the bounds send such values on to read_time.
+_PlainTime = Annotated[datetime, Field(ge=datetime(1990, 1, 1, tzinfo=UTC), lt=LAST_CERTAIN_EPOCH)]
 _Bounded = Field(ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)
 
 Time = Annotated[_PlainTime | _Blank | Annotated[datetime, _spelled(read_time)], _IN_ORDER]

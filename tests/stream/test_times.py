@@ -28,7 +28,7 @@ def test_any_duration_reads_back(millis):
     assert parse_duration(format_duration(millis)) == millis
 
 
-@given(st.integers(10**11, 4 * 10**12))
+@given(st.integers(3 * 10**11, 19 * 10**11))
 def test_any_time_reads_back_in_each_promised_spelling(millis):
     assert [to_millis(read_time(value)) for value in (format_time(millis), millis, str(millis))] == [millis] * 3
     seconds = millis // SECOND

@@ -57,6 +57,8 @@ def test_other_rows_settle_the_order_of_a_date(files, cells, expected):
         (["2.5", "1.234", "1,234"], [2.5, 1.234, 1234]),
         (["-1.234", "1.234,5"], [-1234, 1234.5]),
         (["1,234", "0,125"], [1.234, 0.125]),
+        (["9,876", "15.5K"], [9876, 15500]),
+        (["9.876", "1,234 Mio.", "15,5 Tsd."], [9876, 1234000, 15500]),
     ],
 )
 def test_other_rows_settle_the_decimal_mark(files, cells, expected, delimiter):

@@ -1,5 +1,6 @@
 """The messages that users send, as pydantic models, and their translation into events."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any
@@ -30,6 +31,8 @@ from newspop_stream.times import to_millis
 
 DEFAULT_PLATFORM = "default"
 _SHOWN_INPUT_CHARS = 60
+# A URL may hold a comma, so one parts two URLs only beside a quote or before a scheme.
+_BETWEEN_LINKS = re.compile(r"""\s+|["'],["']|[,;|](?=https?://)""")
 
 
 def _spelled(read: Callable[[object, Style], object]) -> BeforeValidator:
@@ -163,13 +166,14 @@ class PostMessage(_Message):
 
 
 def _links_in(aliases: object) -> list[str]:
-    """A table's cell holds them as JSON, as Python prints a list, or with spaces between.
+    """A table's cell holds them as JSON, as Python prints a list, or with spaces, commas, semicolons or bars between.
 
     >>> _links_in("['https://example.com/?p=1', 'Bob']"), _links_in(["example.org/a", 7])
     (['example.com?p=1'], ['example.org/a'])
     """
     if isinstance(aliases, str):
-        aliases = [word.strip("[]'\",") for word in aliases.replace('","', " ").split(maxsplit=MAX_LINKS)]
+        aliases = [word.strip("[]{}'\",;|") for word in _BETWEEN_LINKS.split(aliases.strip(), maxsplit=2 * MAX_LINKS)]
+        aliases = [word for word in aliases if word]
     if not isinstance(aliases, list):
         return []
     links = [canonical_url(alias.strip()) for alias in aliases[:MAX_LINKS] if isinstance(alias, str)]

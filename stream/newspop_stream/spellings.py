@@ -102,6 +102,7 @@ def _read_digits(text: str) -> datetime | None:
     if not number:
         return None
     sign, whole, fraction = number.groups("")
+    whole = str(int(whole))  # Full-width digits become plain.
     epoch = None
     if len(whole) in _MICROSECONDS_BY_DIGITS:
         microseconds = Decimal(f"{sign}{whole}.{fraction}") * _MICROSECONDS_BY_DIGITS[len(whole)]

@@ -3,9 +3,11 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.mapping import FieldMapping
@@ -152,3 +154,21 @@ def test_any_numbers_in_one_style_read_back(files, numbers, marks):
     written = [f"{digits / 10**places:,.{places}f}" for digits, places in [*numbers, (25, 1)]]
     cells = [text.translate(str.maketrans(",.", marks)) for text in written]
     assert values(files, cells) == [float(text.replace(",", "")) for text in written]
+
+
+@pytest.mark.parametrize("form", ["{} {}", "{},{}", "{}; {}", "{}|{}", "{} | {}", "['{}','{}']", '["{}", "{}"]'])
+def test_aliases_in_one_cell(files, form):
+    cell = form.format("https://example.org/a,1.html", "https://example.org/b")
+    [event] = files.read(f"id\ttitle\ttopic\taliases\n1\tBridge\ttown\t{cell}\n")
+    assert event.aliases == ["example.org/a,1.html", "example.org/b"]
+
+
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_compact_times_and_abbreviated_numbers_in_parquet(files, tmp_path, kind):
+    columns = {"id": ["a", "b"], "count": ["15.5K", "1.2M"], "observed_at": [kind(2021010516), kind(202101051630)]}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "counts")
+    events = files.read((tmp_path / "counts").read_bytes())
+    assert [(event.value, format_time(event.observed)) for event in events] == [
+        (15_500, "2021-01-05T16:00:00Z"),
+        (1_200_000, "2021-01-05T16:30:00Z"),
+    ]

@@ -40,7 +40,7 @@ def test_redating_ends_the_recording_now_and_keeps_its_intervals(newspop, kafka,
 
 def test_an_unreachable_broker_is_one_line(newspop, recording):
     nowhere = f"127.0.0.1:{free_port()}"
-    result = newspop("publish", recording, "--kafka", nowhere, status=1)
+    result = newspop("publish", recording, "--redate", "--kafka", nowhere, status=1)
     assert result.stderr == f"newspop: cannot use Kafka at {nowhere}: no broker answers there\n"
 
 

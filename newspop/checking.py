@@ -14,6 +14,7 @@ from newspop_stream.events import Deletion, Event, News, Post, Reading
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.cluster import Cluster
 from newspop_stream.mapping import FieldMapping, value_at
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.schema import DECODERS
 from newspop_stream.times import format_time, wall_time
 
@@ -63,7 +64,7 @@ class Sample:
             except BadEvent as error:
                 self.problems.append(f"{record.topic}:{record.partition}@{record.offset}: {error}")
 
-    def findings(self) -> Iterator[str]:
+    def findings(self, links: LinkRules) -> Iterator[str]:
         news = [event for event in self.events if isinstance(event, News)]
         readings = [event for event in self.events if isinstance(event, Reading)]
         deletions = sum(isinstance(event, Deletion) for event in self.events)
@@ -75,8 +76,8 @@ class Sample:
         totals = sum(reading.is_total for reading in readings)
         yield f"feedback: {counted(totals, 'total')} and {counted(len(readings) - totals, 'increment')}"
         if readings:
-            known = {(False, item.id) for item in news} | {(True, item.link) for item in news}
-            matched = sum((reading.by_link, reading.target) in known for reading in readings)
+            known = {target for item in news for target in links.targets(item)}
+            matched = sum(links.target(reading) in known for reading in readings)
             yield f"  observed {_span([reading.observed for reading in readings])}"
             yield f"  platforms: {_commonest([reading.platform for reading in readings])}"
             yield f"  {matched / len(readings):.0%} match an item in the sample"

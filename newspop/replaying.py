@@ -109,6 +109,7 @@ class ReplayJob:
                     remark("posts are not being scored: there is no --posts-model")
                 engine = Engine(store, self.rules, scorer)
                 engine.post_model = self.post_model
+                await engine.relink()
                 yield Replay(engine, learn=not self.freeze), events, reader
 
     @asynccontextmanager

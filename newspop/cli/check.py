@@ -8,6 +8,7 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.cluster import Cluster
 from newspop_stream.mapping import FieldMapping
+from newspop_stream.rules.links import LinkRules
 
 
 @click.command(cls=Command)
@@ -20,8 +21,16 @@ from newspop_stream.mapping import FieldMapping
 @options.horizon
 @options.inputs
 @options.mapping
+@options.matching
 def check(
-    files: tuple[Path, ...], kafka: Cluster, size: int, prefix: str, horizon: int, inputs: Inputs, mapping: FieldMapping
+    files: tuple[Path, ...],
+    kafka: Cluster,
+    size: int,
+    prefix: str,
+    horizon: int,
+    inputs: Inputs,
+    mapping: FieldMapping,
+    links: LinkRules,
 ) -> None:
     """See how your events are read, without writing anything.
 
@@ -37,7 +46,7 @@ def check(
         sample.read_files(files, horizon, mapping, size)
     else:
         asyncio.run(sample.read_kafka(kafka, inputs, mapping, size))
-    print(*map(printable, [*sample.findings(), *mapping.findings()]), sep="\n")
+    print(*map(printable, [*sample.findings(links), *mapping.findings()]), sep="\n")
     if not sample.events:
         advice = "; --field and --set say where our fields are" if sample.problems else ""
         raise NewspopError(f"no usable event{advice}")

@@ -1,6 +1,7 @@
 """Events as the rules see them: validated, with identities in canonical form and times resolved."""
 
 from typing import Protocol
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -71,6 +72,11 @@ class Reading(Struct, gc=False):
     @property
     def by_link(self) -> bool:
         return self.url is not None
+
+    @property
+    def spelling(self) -> int:
+        """Names the counter that a total was read from: one for each spelling of a link, and 0 for the id."""
+        return crc32(self.url.encode()) + 1 if self.url and self.is_total else 0
 
 
 class Post(Struct, gc=False):

@@ -1,5 +1,6 @@
 """Properties of replay: neither the order of feedback, the size of batches nor the store matters."""
 
+from itertools import product
 from uuid import uuid4
 
 import numpy as np
@@ -25,7 +26,7 @@ from tests.stream.scenario import (
 # Each example opens stores of its own; only the event loop is shared.
 shares_the_loop = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 WEIGHTS = {"x": 1, "y": 0.5, "z": 2}
-URLS = ["example.com/1", "example.com/2"]
+URLS = ["example.com/1", "m.example.com/1/amp?ref=rss", "example.com/2", "other.example/3"]
 
 
 class HourModel:
@@ -39,6 +40,16 @@ def near(*times):
     return st.builds(int.__add__, st.sampled_from(times), st.integers(-2, 2))
 
 
+def count_of_one_counter(totals):
+    totals = [r for r in totals if r["count"] > 0] or totals
+    for earlier, later in product(totals, repeat=2):
+        high, low = earlier["count"].bit_length(), later["count"].bit_length()
+        if earlier["observed_at"] < later["observed_at"] and earlier["count"] >= 16 and high - low >= 2:
+            return max(r["count"] for r in totals)
+    least = min((abs(r["observed_at"] - HORIZON) for r in totals), default=0)
+    return max((r["count"] for r in totals if abs(r["observed_at"] - HORIZON) == least), default=0)
+
+
 def count_by_rule_one(readings):
     """The rule as the contract words it, for an item published at 0. None if it accepts no reading."""
     counts = {}
@@ -46,11 +57,9 @@ def count_by_rule_one(readings):
         own = [reading for reading in readings if reading["platform"] == platform]
         totals = [r for r in own if "count" in r and r["observed_at"] <= HORIZON + GRACE]
         increments = [r["delta"] for r in own if "delta" in r and r["observed_at"] <= HORIZON]
-        if any(r["count"] > 0 for r in totals):
-            totals = [r for r in totals if r["count"] > 0]
         if totals:
-            least = min(abs(r["observed_at"] - HORIZON) for r in totals)
-            counts[platform] = max(r["count"] for r in totals if abs(r["observed_at"] - HORIZON) == least)
+            by_id, *by_url = (count_of_one_counter([r for r in totals if r.get("url") == url]) for url in [None, *URLS])
+            counts[platform] = max(by_id, sum(by_url))
         elif increments:
             counts[platform] = max(0, sum(increments))
     return sum(WEIGHTS[platform] * count for platform, count in counts.items()) if counts else None
@@ -60,8 +69,9 @@ readings = st.builds(
     lambda platform, at, value, target: {"platform": platform, "observed_at": at, **value, **target},
     st.sampled_from(list(WEIGHTS)),
     near(HOUR, HORIZON - GRACE, HORIZON, HORIZON + GRACE),
-    st.fixed_dictionaries({"count": st.integers(0, 5)}) | st.fixed_dictionaries({"delta": st.integers(-4, 9)}),
-    st.sampled_from([{"id": "a"}, {"url": URLS[0]}]),
+    st.fixed_dictionaries({"count": st.integers(0, 5) | st.sampled_from([15, 16, 40, 900])})
+    | st.fixed_dictionaries({"delta": st.integers(-4, 9)}),
+    st.sampled_from([{"id": "a"}, *({"url": url} for url in URLS[:3])]),
 )
 
 
@@ -71,7 +81,7 @@ def test_no_order_of_feedback_changes_an_observed_count(run, readings, data):
     expected = count_by_rule_one(readings)
     for _ in range(2):
         s = Scenario(MemoryStore(), run, weights=WEIGHTS, batch_size=data.draw(st.integers(1, 15)))
-        s.news(at=data.draw(st.integers(0, 71)) * HOUR, published_at=0, url=URLS[0])
+        s.news(at=data.draw(st.integers(0, 71)) * HOUR, published_at=0, url=URLS[0], aliases=URLS[2:3])
         for reading in data.draw(st.permutations(readings)):
             s.feedback(at=reading["observed_at"] + data.draw(st.integers(0, 17)) * HOUR, **reading)
         standing = s.until(WINDOW - 1).standing()
@@ -88,6 +98,7 @@ published = st.builds(
     ids,
     at=times,
     url=st.none() | urls,
+    aliases=st.lists(urls, max_size=1),
     title=st.sampled_from(["1", "20"]),
     topic=st.sampled_from(["x", "y", ["x", "y"]]),
     published_at=st.none() | times,
@@ -101,7 +112,15 @@ read = st.builds(
     times,
     st.none() | times | st.just(-START),
     st.fixed_dictionaries({"id": ids}) | st.fixed_dictionaries({"url": urls}),
-    st.sampled_from([{"count": 0}, {"count": 7}, {"count": 40}, {"delta": 3, "platform": "clicks"}]),
+    st.sampled_from(
+        [
+            {"count": 0},
+            {"count": 7},
+            {"count": 40},
+            {"delta": 3, "platform": "clicks"},
+            {"delta": 90, "platform": "views"},
+        ]
+    ),
 )
 recordings = st.builds(
     lambda *kinds: sorted((event for kind in kinds for event in kind), key=lambda event: event.arrival),

@@ -34,6 +34,7 @@ from newspop.cli.help import Command
 @options.report
 @options.jobs
 @options.file_options
+@options.matching
 def hourly(**arguments: Any) -> None:
     """How well each model predicts the next hour's gain.
 

@@ -13,6 +13,7 @@ from newspop.cli.options.common import (
     link_rules,
     links,
     log_format,
+    matching,
     model,
     model_bytes,
     out,
@@ -33,7 +34,8 @@ from newspop.cli.options.values import Number, existing_file, listen_address, re
 __all__ = [
     "Number", "Sources", "as_json", "board", "dates", "existing_file", "file_options", "files", "freeze", "grace",
     "group", "horizon", "inputs", "jobs", "kafka", "lexicon", "link_rules", "links", "listen_address", "log_format",
-    "mapping", "model", "model_bytes", "models", "option", "optional_kafka", "out", "post_model", "prefix",
+    "mapping", "matching",
+    "model", "model_bytes", "models", "option", "optional_kafka", "out", "post_model", "prefix",
     "read_moment", "recipe_settings", "redis", "report", "rules", "section", "seed", "setting", "sources", "stacked",
     "strict", "web", "window",
 ]  # fmt: skip

@@ -106,12 +106,27 @@ def link_rules(arguments: Mapping[str, Any]) -> LinkRules:
     return LinkRules.of(*(arguments[name] for name in _LINK_SETTINGS))
 
 
+def matching(command: Command) -> Command:
+    """The `links` options, passed on as `links`."""
+
+    @wraps(command)
+    def with_links(**arguments: Any) -> Any:
+        chosen = link_rules({name: arguments.pop(name) for name in _LINK_SETTINGS})
+        return command(links=chosen, **arguments)
+
+    return links(with_links)
+
+
 def rules(command: Command) -> Command:
     """The ranking rules' settings, passed on as `rules`."""
 
     @wraps(command)
     def with_rules(
-        weight: tuple[tuple[str, float], ...], missing_feedback: str, no_forecast: bool, **arguments: Any
+        weight: tuple[tuple[str, float], ...],
+        missing_feedback: str,
+        no_forecast: bool,
+        links: LinkRules,
+        **arguments: Any,
     ) -> Any:
         durations = {name: arguments.pop(name) for name in _DEFAULTS}
         chosen = Rules(
@@ -119,7 +134,7 @@ def rules(command: Command) -> Command:
             weights=dict(weight),
             missing_is_zero=missing_feedback == "zero",
             forecast=not no_forecast,
-            links=link_rules({name: arguments.pop(name) for name in _LINK_SETTINGS}),
+            links=links,
         )
         return command(rules=chosen, **arguments)
 
@@ -147,5 +162,5 @@ def rules(command: Command) -> Command:
             is_flag=True,
             help="Keep the prediction until the horizon, whatever the feedback.",
         ),
-        links,
+        matching,
     )(with_rules)

@@ -19,6 +19,7 @@ from newspop_stream.engine.scoring import stories_of
 from newspop_stream.events import Reading
 from newspop_stream.replay import Replay
 from newspop_stream.rules.identity import canonical_url
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import SECOND
@@ -33,11 +34,12 @@ class Topic:
     counts: Floats
     placed: Sequence[Reading]
     """The readings that give a position, of any topic."""
+    links: LinkRules
 
     def recorded_pools(self, step_seconds: float) -> Pools:
         rows = {(False, example.id): row for row, example in enumerate(self.examples)}
-        rows |= {(True, canonical_url(e.url)): row for row, e in enumerate(self.examples) if e.url}
-        seen = [(r.observed / SECOND, rows.get((r.by_link, r.target), -1), r.position) for r in self.placed]
+        rows |= {(True, self.links.key(canonical_url(e.url))): row for row, e in enumerate(self.examples) if e.url}
+        seen = [(r.observed / SECOND, rows.get(self.links.target(r), -1), r.position) for r in self.placed]
         times, found, positions = np.array([s for s in seen if s[1] >= 0], dtype=float).reshape(-1, 3).T
         return pools_from_positions(times, found.astype(np.intp), positions, step_seconds)
 
@@ -52,6 +54,6 @@ def read_topics(files: Sequence[Path], rules: Rules, file_options: FileOptions, 
         placed = [event for event in readings if event.position is not None]
     stories, counts = stories_of(examples), np.array([example.count for example in examples], dtype=float)
     return [
-        Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed)
+        Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed, rules.links)
         for name, rows in stories.rows_by_topic().items()
     ]

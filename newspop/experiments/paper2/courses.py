@@ -16,6 +16,7 @@ from newspop_models.snapshots import Snapshots
 from newspop_stream.engine.scoring import stories_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event, News, Reading
+from newspop_stream.rules.links import LinkRules, Target
 from newspop_stream.times import HOUR, SECOND
 
 
@@ -40,22 +41,22 @@ class Course(NamedTuple):
     other_platforms: Sequence[Sequence[Point]] = ()
 
 
-def recorded_courses(events: Iterable[Event], platform: str | None) -> Iterator[Course]:
+def recorded_courses(events: Iterable[Event], platform: str | None, links: LinkRules) -> Iterator[Course]:
     """`events` are in order of arrival. An item keeps its first text, since an edit may come after an hour."""
     items: dict[str, News] = {}
-    readings: dict[tuple[bool, str | None], list[Reading]] = defaultdict(list)
+    readings: dict[Target, list[Reading]] = defaultdict(list)
     for event in events:
         if isinstance(event, News):
             items.setdefault(event.id, event)
         elif isinstance(event, Reading):
-            readings[event.by_link, event.target].append(event)
+            readings[links.target(event)].append(event)
     platforms = Counter(reading.platform for own in readings.values() for reading in own)
     if platform is not None and platform not in platforms:
         raise NewspopError(f"no reading is from {platform!r}; the files have: {', '.join(sorted(platforms)) or 'none'}")
     platform = platform or max(platforms, key=platforms.__getitem__, default="")
     for news in items.values():
         by_platform: dict[str, list[Reading]] = defaultdict(list)
-        for reading in (*readings[False, news.id], *readings[True, news.link]):
+        for reading in (each for target in links.targets(news) for each in readings[target]):
             by_platform[reading.platform].append(reading)
         if own := by_platform.pop(platform, None):
             others = [_as_known(other) for other in by_platform.values()]
@@ -71,15 +72,22 @@ def _known_at(reading: Reading) -> int:
 
 def _totals(readings: Iterable[Reading]) -> Iterator[tuple[Reading, float]]:
     """The count after each reading that tells something new, by the rules for the observed count."""
-    total, latest = 0.0, None
+    gained = 0.0
+    totals: dict[int, float] = {}
+    observed: dict[int, int] = {}
     for reading in readings:
+        counter = reading.spelling
         if not reading.is_total:
-            if latest is None:
-                total += reading.value
-                yield reading, max(total, 0)
-        elif latest is None or (reading.observed >= latest and (reading.value or not total)):
-            total, latest = reading.value, reading.observed
-            yield reading, total
+            if not totals:
+                gained += reading.value
+                yield reading, max(gained, 0)
+        elif counter not in totals or (
+            reading.observed >= observed[counter] and (reading.value or not totals[counter])
+        ):
+            totals[counter] = reading.value
+            observed[counter] = reading.observed
+            by_id = totals.get(0, 0)
+            yield reading, max(by_id, sum(totals.values()) - by_id)
 
 
 def _as_known(readings: Sequence[Reading]) -> list[Point]:

@@ -16,6 +16,7 @@ from newspop.training import refusing_bad_settings
 from newspop_models.hourly_trials import FOLDS, OURS, Entry, Errors, Hours, Split, judge
 from newspop_models.paper2.features import GROUPS
 from newspop_stream.errors import NewspopError
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
 
 _BEST = "ar+bag+m5p"
@@ -41,6 +42,7 @@ class Request:
     report: Path | None
     jobs: int | None
     file_options: FileOptions
+    links: LinkRules
 
 
 class _Plan(NamedTuple):
@@ -103,7 +105,8 @@ def _read_hours(request: Request) -> Hours:
         if linked:
             return hours_of_courses(list(link_courses(linked, reader)))
         with merged_events(reader, request.files) as events:
-            return hours_of_courses(list(recorded_courses(events, request.platform and request.platform.casefold())))
+            platform = request.platform and request.platform.casefold()
+            return hours_of_courses(list(recorded_courses(events, platform, request.links)))
 
 
 def _plans(request: Request, hours: Hours, chosen: Sequence[Entry]) -> list[_Plan]:

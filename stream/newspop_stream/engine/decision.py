@@ -1,23 +1,26 @@
 """Play a batch's events and timed steps over its ledger, in time order. No I/O happens here."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.address_book import AddressBook
 from newspop_stream.engine.agenda import Agenda
 from newspop_stream.engine.announcer import Announcer
 from newspop_stream.engine.gains import estimate_gains
-from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
+from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger
 from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.relinking import relink
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import Deletion, Event, News, Reading, Rejection
 from newspop_stream.rules import cold_start, waking
 from newspop_stream.rules import item as items
-from newspop_stream.rules.address import Address
 from newspop_stream.rules.identity import title_counter
 from newspop_stream.rules.item import Item
+from newspop_stream.rules.links import site_of
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity
+from newspop_stream.rules.traffic import BY_ID
 
 _Standing = tuple[str, list[str]]
 
@@ -47,10 +50,10 @@ class Decision:
         self._announcer = Announcer()
         self._gaining: dict[str, tuple[Item, int]] = {}
         self._agenda = Agenda(ledger, end)
-        self._addresses = AddressBook(ledger, rules, self._agenda, waiting)
+        self._addresses = AddressBook(ledger, rules, self._agenda, activity.traffic, waiting)
         self._now = self._at = 0
 
-    def play(self, events: Iterable[Event], predictions: Iterable[float], scorer: Scorer, start: int) -> None:
+    def play(self, events: Iterable[Event], predictions: Iterable[float], start: int) -> None:
         """The clock stands at `start`. `predictions` has a value for each news event.
 
         A step runs once the clock has passed its time, so it sees every event that arrived just then.
@@ -71,8 +74,20 @@ class Decision:
                 elif isinstance(event, Deletion):
                     self._delete(event)
             except BadEvent as error:
-                self._ledger.rejections.append((keys_of(event)[0], Rejection(event.origin, str(error))))
+                self._ledger.rejections.append((self._ledger.keys_of(event)[0], Rejection(event.origin, str(error))))
         self._run_steps(before=end)
+
+    def relink(self) -> None:
+        """List all the ledger's records under the keys that the present rules give."""
+        self._now = self._at = self._agenda.end
+        before = {key: deepcopy((item.tallies, item.is_miscounted)) for key, item in self._ledger.items.items()}
+        relink(self._ledger, self._addresses, self._at)
+        for key, item in self._ledger.items.items():
+            if before[key] != (item.tallies, item.is_miscounted):
+                self._rescore(key, item, (item.state, item.topics))
+
+    def score(self, scorer: Scorer) -> None:
+        """The last step: estimate all that has changed, at once."""
         self._ledger.changes += self._announcer.changes(scorer)
         estimate_gains(self._gaining.values(), scorer)
 
@@ -83,26 +98,18 @@ class Decision:
         by_link = ledger.addresses.get(URL + news.link) if news.link else None
         if self._typical is not None:
             predicted = cold_start.predict(news, (item or news).published, self._typical)
-        standing: _Standing | None = None
         if item is not None:
-            standing, shares = (item.state, item.topics), cold_start.shares(item)
-            before = (item.topics, item.predicted)
-            items.edit(item, news, predicted)
-            if items.redate(item, news):
-                self._gaining[key] = item, self._at
-                self._plan_waking(key, item, max(self._now, item.arrived))
-            self._swap_shares(key, shares, cold_start.shares(item))
-            ledger.touched.add(key)
-            if before == (item.topics, item.predicted) and news.link in (None, *item.links):
-                return None
-            item.revised = max(item.revised, news.arrival)
+            self._edit(key, item, news, predicted)
         elif by_link and by_link.closed:
-            return self._delete(Deletion(news.arrival, news.id, news.link, news.origin))
-        elif by_id and by_id.closed:
-            return self._addresses.close(ID + news.id, self._at)
+            self._delete(Deletion(news.arrival, news.id, news.link, news.origin))
+        elif by_id and by_id.closed and not by_id.was_too_old:
+            self._addresses.close(ID + news.id, self._at)
+        elif by_id and by_id.closed and not news.is_dated:
+            self._addresses.mark(ID + news.id, self._at, was_too_old=True)
         elif items.leaves_at(news, self._rules) < self._at:
-            ledger.stats.append((key, "expired", 1))
-            return self._addresses.close(ID + news.id, self._at)
+            if not (by_id and by_id.closed):
+                ledger.stats.append((key, "expired", 1))
+            self._addresses.mark(ID + news.id, self._at, was_too_old=True)
         else:
             item = ledger.items[key] = items.publish(news, predicted, self._rules)
             if item.due < self._now:
@@ -111,12 +118,44 @@ class Decision:
             if self._titles is not None:
                 self._count_title(key, item, self._titles)
             if by_id:
+                item.was_too_old = by_id.was_too_old
                 self._addresses.claim(ID + news.id, item, self._at)
                 self._addresses.empty(ID + news.id)
-        is_new_link = news.link not in item.links and len(item.links) < items.MAX_LINKS
-        if news.link and is_new_link and not (by_link and by_link.closed):
-            self._addresses.link(item, news.link, self._at)
-        return self._rescore(key, item, standing)
+            self._link(item, news)
+            self._rescore(key, item, None)
+
+    def _edit(self, key: str, item: Item, news: News, predicted: float) -> None:
+        standing = (item.state, item.topics)
+        shares = cold_start.shares(item)
+        before = (item.topics, item.predicted)
+        items.edit(item, news, predicted)
+        if items.redate(item, news, self._rules):
+            self._gaining[key] = item, self._at
+            self._plan_waking(key, item, max(self._now, item.arrived))
+        self._swap_shares(key, shares, cold_start.shares(item))
+        self._ledger.touched.add(key)
+        has_new_link = self._link(item, news)
+        if has_new_link or before != (item.topics, item.predicted):
+            item.revised = max(item.revised, news.arrival)
+            self._rescore(key, item, standing)
+
+    def _link(self, item: Item, news: News) -> bool:
+        """Have the feedback for the event's links reach the item. Says whether any of them was new."""
+        is_new = False
+        if news.link:
+            marker = self._ledger.addresses.get(URL + news.link)
+            if not (marker and marker.closed):
+                is_new = self._add_link(item, news.link, is_alias=False)
+        for alias in news.aliases:
+            is_new |= self._add_link(item, alias, is_alias=True)
+        return is_new
+
+    def _add_link(self, item: Item, link: str, is_alias: bool) -> bool:
+        link_key = self._ledger.link_keys[link]
+        is_new = items.add_link(item, link, link_key, is_alias=is_alias)
+        if is_new:
+            self._addresses.list_item(URL + link_key, item, self._at)
+        return is_new
 
     def _count_title(self, key: str, item: Item, titles: dict[str, int]) -> None:
         name = title_counter(item.title)
@@ -125,18 +164,19 @@ class Decision:
         self._ledger.typical.append((key, name, 1))
 
     def _read(self, reading: Reading) -> None:
-        self._activity.hear(reading.platform, reading.is_total, reading.observed)
-        if reading.by_link:
-            targets = self._addresses.hold(URL + reading.target, reading, self._at)
-        elif ITEM + reading.target in self._ledger.items:
-            targets = [reading.target]
+        if reading.url:
+            link_key = self._ledger.link_keys[reading.target]
+            self._activity.hear(reading, site_of(link_key))
+            targets = self._addresses.hold(URL + link_key, reading, self._at)
         else:
-            targets = self._addresses.hold(ID + reading.target, reading, self._at)
+            self._activity.hear(reading, BY_ID)
+            is_here = ITEM + reading.target in self._ledger.items
+            targets = [reading.target] if is_here else self._addresses.hold(ID + reading.target, reading, self._at)
         refusals = 0
         for item_id in targets:
             item = self._ledger.items.get(key := ITEM + item_id)
             try:
-                if item and items.take_reading(item, reading.platform, reading, self._rules):
+                if item and items.take_reading(item, reading.platform, reading, self._rules, self._activity.traffic):
                     self._rescore(key, item, (item.state, item.topics))
             except BadEvent:
                 # A rejected reading may be sent again, so one that counted for any item is not rejected.
@@ -144,16 +184,15 @@ class Decision:
                     raise
 
     def _delete(self, deletion: Deletion) -> None:
-        doomed = [deletion.id]
-        if deletion.link:
-            doomed += self._ledger.addresses.get(URL + deletion.link, Address()).items
-        for item_id in doomed:
-            if item := self._ledger.items.get(ITEM + item_id):
+        """A link deletes only the items that have had this very link: its key is too wide for that."""
+        for item_id in [deletion.id, *(self._ledger.ids_at(deletion.link) if deletion.link else ())]:
+            item = self._ledger.items.get(ITEM + item_id)
+            if item and (item_id == deletion.id or deletion.link in item.links):
                 self._ledger.stats.append((ITEM + item_id, "deleted", 1))
                 self._remove(ITEM + item_id, item, "deleted")
         self._addresses.close(ID + deletion.id, self._at)
         if deletion.link:
-            self._addresses.close(URL + deletion.link, self._at)
+            self._addresses.mark(URL + deletion.link, self._at)
 
     def _run_steps(self, before: int) -> None:
         for due, key in self._agenda.take(before):
@@ -161,7 +200,7 @@ class Decision:
             if (item := self._ledger.items.get(key)) and item.due == due:
                 self._step(key, item)
             elif (address := self._ledger.addresses.get(key)) and address.due == due:
-                self._addresses.empty(key)
+                self._addresses.expire(key)
 
     def _step(self, key: str, item: Item) -> None:
         if item.step == "leave":

@@ -8,22 +8,26 @@ from itertools import chain, count, filterfalse, repeat
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.decision import Decision
 from newspop_stream.engine.effects import write_effects
-from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger, keys_of
+from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger
 from newspop_stream.engine.outputs import Outcome, encode_outbox
 from newspop_stream.engine.posts import PostModel, shelve
+from newspop_stream.engine.relinking import keys_needed
 from newspop_stream.engine.scoring import stories_of
 from newspop_stream.events import Deletion, Event, News, Post, Reading, Rejection
 from newspop_stream.rules import cold_start
 from newspop_stream.rules.clock import least_time
 from newspop_stream.rules.identity import title_counter
-from newspop_stream.rules.item import leaves_at
+from newspop_stream.rules.item import is_settled, leaves_at, link_keys
+from newspop_stream.rules.links import site_of
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity, oldest_hour_kept
+from newspop_stream.rules.traffic import counter_names
 from newspop_stream.stores.protocol import Commit, Move, Progress, Store
 from newspop_stream.times import SECOND
 
 _CONFLICTS_BEFORE_INSISTING = 1
 _NOT_YET = 2**53
+_RELINKED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,8 @@ class Batch:
     counts: Mapping[str, int] = field(default_factory=dict)
     gauges: Mapping[str, str] = field(default_factory=dict)
     """The driver's own stats, to be written with the batch."""
+    relinked: Sequence[str] = ()
+    """From `Engine.relink`."""
 
 
 class Engine:
@@ -60,6 +66,17 @@ class Engine:
             return batch
         return replace(batch, predicted=(self.scorer, self.scorer.model.predict(stories_of(news)).tolist()))
 
+    async def relink(self) -> None:
+        """Call this before the first batch. If the data was stored under other link rules, it is moved to ours."""
+        ours = self.rules.links.describe()
+        if (await self.store.meta()).get("links") == ours:
+            return
+        # Every record that is tied to a link is due at some time, or is listed by one that is.
+        keys = await self.store.due(_NOT_YET, None)
+        for first in range(0, len(keys), _RELINKED_AT_ONCE):
+            await self.apply(Batch(relinked=keys[first : first + _RELINKED_AT_ONCE]))
+        await self.store.set_meta({"links": ours})
+
     async def apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> Outcome:
         """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
         progress = await self.store.progress()
@@ -71,46 +88,73 @@ class Engine:
         since = min([_NOT_YET if progress.since is None else progress.since, *starts])
         activity = Activity(progress.heard, since, self.rules)
         due = [] if batch.max_due == 0 else await self.store.due(clock, batch.max_due)
-        ledger = Ledger()
-        if not (moves or due or batch.events or batch.rejections):
+        ledger = Ledger(self.rules.links)
+        if not (moves or due or batch.events or batch.rejections or batch.relinked):
             return Outcome([], [], [], 0)
 
         events = batch.events
+        await self._load_for_relinking(ledger, batch.relinked)
         await self._load(ledger, events, due, clock)
         for conflicts_so_far in count():
-            await self._decide(ledger, events, activity, progress, clock, None if conflicts_so_far else batch.predicted)
+            await self._load_traffic(ledger, events, activity, progress.days, clock)
+            predicted = None if conflicts_so_far else batch.predicted
+            await self._decide(ledger, events, activity, progress, clock, predicted, bool(batch.relinked))
             rejections = [*batch.rejections, *(rejection for _, rejection in ledger.rejections)]
             commit = Commit(clock, activity.since, moves, gauges=batch.gauges, clock_read=progress.clock)
             commit.last_write, commit.on_sent = progress.last_write, on_sent
             commit.heard, commit.oldest_hour = list(activity.newly_heard), oldest_hour_kept(clock, self.rules)
+            oldest_day = activity.traffic.oldest_day(clock)
+            commit.daily = {counter: n for counter, n in activity.traffic.added.items() if counter[0] >= oldest_day}
+            commit.forgotten_days = [day for day in progress.days if day < oldest_day]
             write_effects(commit, ledger, self.rules, _counts(batch, rejections))
             if self._outbox:
                 commit.outbox = encode_outbox(ledger.changes, rejections)
             insist = conflicts_so_far >= _CONFLICTS_BEFORE_INSISTING
             if not (conflicts := await self.store.commit(commit, insist=insist)):
                 break
+            if batch.relinked:
+                return await self.apply(batch)
             events = await self._reload(ledger, conflicts, batch.events, due, clock)
         return Outcome(ledger.changes, ledger.examples, rejections, len(due))
 
     async def _load(self, ledger: Ledger, events: Sequence[Event], due: Sequence[str], clock: int) -> None:
         """Read what the events name, then the items at their links, then what leaving items must tidy."""
-        await self._read(ledger, chain(due, chain.from_iterable(map(keys_of, events))))
+        await self._read(ledger, chain(due, chain.from_iterable(map(ledger.keys_of, events))))
         if not (ledger.items or ledger.addresses):
             return
         deletions = [event for event in events if isinstance(event, Deletion)]
-        links = {event.target for event in events if isinstance(event, Reading) and event.by_link}
         deleted_links = {deletion.link for deletion in deletions if deletion.link}
-
-        def items_at(links: set[str]) -> list[str]:
-            found = (ledger.addresses.get(URL + link) for link in links)
-            return [ITEM + item_id for address in found if address for item_id in address.items]
-
-        await self._read(ledger, items_at(links | deleted_links))
-        deleted = {ITEM + deletion.id for deletion in deletions}.union(items_at(deleted_links))
+        deleted = {ITEM + deletion.id for deletion in deletions}
+        deleted.update(ITEM + item_id for link in deleted_links for item_id in ledger.ids_at(link))
         if deleted_links:
             deleted.update(ITEM + e.id for e in events if isinstance(e, News) and e.link in deleted_links)
+        listed = (ITEM + item_id for address in ledger.addresses.values() for item_id in address.items)
+        await self._read(ledger, chain(listed, sorted(deleted)))
         leaving = [item for key, item in ledger.items.items() if key in deleted or leaves_at(item, self.rules) < clock]
-        await self._read(ledger, (key for i in leaving for key in (ID + i.id, *(URL + link for link in i.links))))
+        await self._read(ledger, (key for i in leaving for key in (ID + i.id, *(URL + link for link in link_keys(i)))))
+
+    async def _load_for_relinking(self, ledger: Ledger, keys: Sequence[str]) -> None:
+        while keys:
+            await self._read(ledger, keys)
+            keys = [key for key in keys_needed(ledger) if key not in ledger.loaded]
+
+    async def _load_traffic(
+        self, ledger: Ledger, events: Sequence[Event], activity: Activity, days: Sequence[int], clock: int
+    ) -> None:
+        """Rule 2 asks about the sites of the items that are past their horizon, and the platforms' volumes."""
+        latest = clock - self.rules.horizon
+        settled = [item for item in ledger.items.values() if item.published <= latest or is_settled(item)]
+        ids = {item.id for item in settled} | {e.id for e in events if isinstance(e, News) and e.published <= latest}
+        if not (ids and days):
+            return
+        platforms = activity.platforms | {(e.platform, e.is_total) for e in events if isinstance(e, Reading)}
+        keys = [key for item in settled for key in link_keys(item)]
+        for news in (event for event in events if isinstance(event, News) and event.id in ids):
+            keys += [ledger.link_keys[link] for link in (news.link, *news.aliases) if link]
+        sites = {site for key in keys if (site := site_of(key))}
+        names = counter_names({platform for platform, is_total in platforms if not is_total}, sites)
+        names += counter_names({platform for platform, is_total in platforms if is_total}, ())
+        activity.traffic.stored = await self.store.daily(days, names)
 
     async def _read(self, ledger: Ledger, keys: Iterable[str]) -> None:
         if missing := list(filterfalse(ledger.loaded.__contains__, dict.fromkeys(keys))):
@@ -126,7 +170,7 @@ class Engine:
         while (entangled := ledger.entangled(chain(conflicts, spoiled), events)) != spoiled:
             spoiled = entangled
             ledger.forget(spoiled)
-            again = [event for event in events if keys_of(event)[0] in spoiled]
+            again = [event for event in events if ledger.keys_of(event)[0] in spoiled]
             await self._load(ledger, again, [key for key in due if key in spoiled], clock)
         return again
 
@@ -138,6 +182,7 @@ class Engine:
         progress: Progress,
         clock: int,
         predicted: tuple[Scorer, list[float]] | None,
+        relinks: bool,
     ) -> None:
         news = [event for event in events if isinstance(event, News)]
         scorer, typical, predictions = self.scorer, None, []
@@ -154,7 +199,10 @@ class Engine:
             await self.store.typical([title_counter(n.title) for n in news]) if scorer.hourly.uses_context else None
         )
         decision = Decision(ledger, self.rules, activity, progress.waiting, typical, titles, clock)
-        decision.play(events, predictions, scorer, progress.clock)
+        decision.play(events, predictions, progress.clock)
+        if relinks:
+            decision.relink()
+        decision.score(scorer)
         await shelve(ledger, [event for event in events if isinstance(event, Post)], self.post_model, clock)
 
 

@@ -7,9 +7,10 @@ from itertools import compress
 import msgspec
 
 from newspop_stream.engine.outputs import Change, Example
-from newspop_stream.events import Event, Post, Reading, Rejection
+from newspop_stream.events import Event, News, Post, Reading, Rejection
 from newspop_stream.rules.address import Address
-from newspop_stream.rules.item import Item
+from newspop_stream.rules.item import Item, link_keys
+from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.shelf import Shelf
 from newspop_stream.stores.protocol import item_key
 
@@ -23,21 +24,22 @@ Note = tuple[str, str, int]
 """The key of the record that it is about, a counter's name, and an increment."""
 
 
-def keys_of(event: Event) -> tuple[str, ...]:
-    """The records that an event reads. The first one stands for it when a conflict is traced."""
-    if isinstance(event, Reading):
-        return (URL + event.target,) if event.by_link else (ITEM + event.target, ID + event.target)
-    if isinstance(event, Post):
-        return tuple(POSTS + topic for topic in event.topics)
-    if event.link is None:
-        return ITEM + event.id, ID + event.id
-    return ITEM + event.id, ID + event.id, URL + event.link
+class LinkKeys(dict[str, str]):
+    """Each canonical link's key, worked out once in a batch."""
+
+    def __init__(self, rules: LinkRules) -> None:
+        self._key_of = rules.key
+
+    def __missing__(self, link: str) -> str:
+        key = self[link] = self._key_of(link)
+        return key
 
 
 class Ledger:
     """Every output is tied to a record, so that what a conflict spoils can be forgotten and the rest kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, links: LinkRules) -> None:
+        self.link_keys = LinkKeys(links)
         self.loaded: dict[str, bytes | None] = {}
         self.items: dict[str, Item] = {}
         self.before: dict[str, Item] = {}
@@ -50,6 +52,26 @@ class Ledger:
         self.rejections: list[tuple[str, Rejection]] = []
         self.stats: list[Note] = []
         self.typical: list[Note] = []
+
+    def keys_of(self, event: Event) -> tuple[str, ...]:
+        """The records that an event reads. The first one stands for it when a conflict is traced."""
+        if isinstance(event, Reading):
+            return (URL + self.link_keys[event.target],) if event.url else (ITEM + event.target, ID + event.target)
+        if isinstance(event, Post):
+            return tuple(POSTS + topic for topic in event.topics)
+        keys: tuple[str, ...] = (ITEM + event.id, ID + event.id)
+        if link := event.link:
+            # A marker is under the link itself, and the items are under its key.
+            key = self.link_keys[link]
+            keys += (URL + link,) if key == link else (URL + link, URL + key)
+        if isinstance(event, News) and event.aliases:
+            keys += tuple(URL + self.link_keys[alias] for alias in event.aliases)
+        return keys
+
+    def ids_at(self, link: str) -> list[str]:
+        """All the items that have this link's key."""
+        address = self.addresses.get(URL + self.link_keys[link])
+        return address.items + address.crowded_out if address else []
 
     def add(self, keys: Sequence[str], values: Sequence[bytes | None]) -> None:
         self.loaded.update(zip(keys, values, strict=True))
@@ -76,7 +98,7 @@ class Ledger:
     def entangled(self, keys: Iterable[str], events: Iterable[Event]) -> set[str]:
         """These keys, and all whose fate was decided together with theirs."""
         neighbours: dict[str, list[str]] = defaultdict(list)
-        for first, *others in (*map(keys_of, events), *self._stored_ties()):
+        for first, *others in (*map(self.keys_of, events), *self._stored_ties()):
             neighbours[first] += others
             for other in others:
                 neighbours[other].append(first)
@@ -94,6 +116,7 @@ class Ledger:
                 continue
             if key.startswith(ITEM):
                 item = decode_item(value)
-                yield key, ID + item.id, *(URL + link for link in item.links)
+                yield key, ID + item.id, *(URL + link for link in link_keys(item))
             elif key.startswith(URL):
-                yield key, *(ITEM + item_id for item_id in decode_address(value).items)
+                address = decode_address(value)
+                yield key, *(ITEM + item_id for item_id in address.items + address.crowded_out)

@@ -169,6 +169,7 @@ class Worker:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
         await self._store.claim("workers", self._engine.rules)
         await self._models.adopt()
+        await self._engine.relink()
         return await self._store.bookmarks()
 
     def _leads(self) -> bool:

@@ -1,23 +1,25 @@
-"""Rules 3 and 8: what is kept under an id or a URL, apart from the item itself.
+"""Rules 3 and 8: what is kept under an id or a link's key, apart from the item itself.
 
 An address holds readings for items that have not arrived yet, or the marker of an item that is gone.
-A URL's address also lists the live items that have it, and keeps its readings while they live, since
-another item may yet arrive with the same URL.
+A link's address also lists the live items that have it, and keeps its readings while they live, since
+another item may yet arrive with the same link.
 """
 
 from collections.abc import Iterator
+from heapq import nlargest
 
 from msgspec import Struct
 
-from newspop_stream.events import Reading
-from newspop_stream.rules.counts import DECIMALS, check_room
+from newspop_stream.rules.counts import DECIMALS, MAX_SPELLINGS, AnyReading, check_room
 from newspop_stream.times import DAY, SECOND
 
 MARKER_LIFE = 30 * DAY
 MAX_HELD_PER_PLATFORM = 1000
+MAX_ITEMS_PER_LINK = 20
+_LONGEST_SPAN = 10_000 * DAY
 
 
-class Held(Struct, array_like=True, gc=False):
+class Held(Struct, array_like=True, omit_defaults=True, gc=False):
     """A reading, or several that were merged to save room."""
 
     arrival: int
@@ -27,51 +29,101 @@ class Held(Struct, array_like=True, gc=False):
     position: float | None
     unclaimed: int
     """How many of its readings no item has received."""
+    spelling: int = 0
 
 
 class Address(Struct, omit_defaults=True, gc=False):
     items: list[str] = []
+    """Those that its feedback goes to."""
+    crowded_out: list[str] = []
+    """The others that have this link."""
     held: dict[str, list[Held]] = {}
     """By platform."""
+    room: int = MAX_HELD_PER_PLATFORM
+    """How many readings of a platform are held before they are thinned. Many spellings need more."""
     closed: bool = False
+    """Whether it has a marker. Under a link, that is for the canonical URL of this name alone."""
+    was_too_old: bool = False
+    """The marker is for an item that was never ranked."""
     due: int | None = None
-    """When the readings, or the marker, run out."""
+    """When the readings run out, or else the marker."""
+    marker_due: int | None = None
+    """When the marker runs out, while there are readings too."""
 
 
-def hold(address: Address, reading: Reading, now: int, window: int) -> int:
+def mark(address: Address, now: int, was_too_old: bool) -> None:
+    """Leave a marker, or renew it."""
+    address.closed = True
+    address.was_too_old = was_too_old
+    if address.held:
+        address.marker_due = now + MARKER_LIFE
+    else:
+        address.due = now + MARKER_LIFE
+
+
+def without_readings(address: Address) -> Address:
+    rest = Address(address.items, address.crowded_out)
+    if address.closed:
+        rest.closed = True
+        rest.was_too_old = address.was_too_old
+        rest.due = address.marker_due or address.due
+    return rest
+
+
+def hold(address: Address, platform: str, reading: AnyReading, now: int, window: int) -> int:
     """Keep a reading. Returns the change in the number of entries that wait for an item."""
-    held = address.held.get(reading.platform)
-    if held is None:
+    if platform not in address.held:
         check_room(address.held)
-        held = address.held[reading.platform] = []
     unclaimed = int(not address.items)
-    held.append(Held(now, reading.observed, reading.value, reading.is_total, reading.position, unclaimed))
-    address.due = max(address.due or 0, now + window)
-    if len(held) <= MAX_HELD_PER_PLATFORM:
+    entry = Held(now, reading.observed, reading.value, reading.is_total, reading.position, unclaimed, reading.spelling)
+    held = add_held(address, platform, entry, window)
+    if len(held) <= address.room:
         return unclaimed
     before = waiting(address) - unclaimed
-    address.held[reading.platform] = _thinned(held)
+    held = address.held[platform] = _thinned(held)
+    if any(entry.spelling for entry in held):
+        address.room = max(address.room, 2 * len(held))
     return waiting(address) - before
+
+
+def add_held(address: Address, platform: str, entry: Held, window: int) -> list[Held]:
+    if address.closed and not address.held:
+        address.marker_due = address.due
+        address.due = None
+    address.due = max(address.due or 0, entry.arrival + window)
+    held = address.held.setdefault(platform, [])
+    held.append(entry)
+    return held
 
 
 def _thinned(held: list[Held]) -> list[Held]:
     """Merge readings that are close in time, until half the room is free.
 
-    Increments add up and the latest total stands, so a count stays exact unless the item's horizon
-    falls between two merged readings.
+    Increments add up. Of each counter's totals the latest stands, and so does its peak. So a count stays exact
+    unless the item's horizon falls between two merged readings.
     """
+    totals = sorted((entry for entry in held if entry.is_total), key=lambda entry: (entry.value, entry.observed))
+    peaks = {entry.spelling: entry for entry in totals}
+    # One more than an item keeps, so that the item can tell that some are missing.
+    spellings = set(nlargest(MAX_SPELLINGS + 1, filter(None, peaks), key=lambda name: (peaks[name].value, name)))
+    kept = [entry for entry in held if not entry.spelling or entry.spelling in spellings]
+    kept[0].unclaimed += sum(entry.unclaimed for entry in held) - sum(entry.unclaimed for entry in kept)
+
+    def slot(entry: Held, span: int) -> tuple[bool, int, int | None]:
+        return entry.is_total, entry.spelling, None if entry is peaks.get(entry.spelling) else entry.observed // span
+
     span = SECOND
-    while len({(entry.is_total, entry.observed // span) for entry in held}) > MAX_HELD_PER_PLATFORM // 2:
+    most_slots = max(MAX_HELD_PER_PLATFORM // 2, 2 * len(spellings) + 3)
+    while span < _LONGEST_SPAN and len({slot(entry, span) for entry in kept}) > most_slots:
         span *= 2
-    merged: dict[tuple[bool, int], Held] = {}
-    for entry in sorted(held, key=lambda entry: (entry.value > 0, entry.observed, entry.value)):
-        slot = (entry.is_total, entry.observed // span)
-        if earlier := merged.get(slot):
+    merged: dict[tuple[bool, int, int | None], Held] = {}
+    for entry in sorted(kept, key=lambda entry: (entry.value > 0, entry.observed, entry.value)):
+        if earlier := merged.get(slot(entry, span)):
             entry.arrival = max(entry.arrival, earlier.arrival)
             entry.unclaimed += earlier.unclaimed
             if not entry.is_total:
                 entry.value = round(entry.value + earlier.value, DECIMALS)
-        merged[slot] = entry
+        merged[slot(entry, span)] = entry
     return sorted(merged.values(), key=lambda entry: entry.observed)
 
 
@@ -88,4 +140,4 @@ def unclaimed(address: Address) -> int:
 
 
 def is_empty(address: Address) -> bool:
-    return not (address.items or address.held or address.closed)
+    return not (address.items or address.crowded_out or address.held or address.closed)

@@ -8,11 +8,22 @@ from msgspec import Struct
 
 from newspop_models.ladder import NO_POSITION, POINT_SIZE, Trail, extend_trail
 from newspop_stream.errors import BadEvent
-from newspop_stream.events import MAX_TOPICS, News, Reading
-from newspop_stream.rules.address import Held
-from newspop_stream.rules.counts import DECIMALS, Tally, add_reading, share_of, total_count
+from newspop_stream.events import MAX_LINKS, MAX_TOPICS, News
+from newspop_stream.rules.clock import CLOCK_SKEW
+from newspop_stream.rules.counts import (
+    DECIMALS,
+    AnyReading,
+    Tally,
+    add_reading,
+    follows_its_totals,
+    is_lower_bound,
+    share_of,
+    total_count,
+)
+from newspop_stream.rules.links import site_of
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Activity
+from newspop_stream.rules.traffic import Traffic
 from newspop_stream.rules.trail import count_at, is_in_order, with_point, with_reading
 from newspop_stream.times import SECOND, to_datetime
 
@@ -23,7 +34,6 @@ HeldEstimate = tuple[int, float, float, float, float]
 """An age in seconds (0 or a rung), and the score, low, high and chance of a hit then: what accuracy is judged on."""
 
 KEPT_HEADLINE_CHARS = 1000
-MAX_LINKS = 20
 
 
 class Item(Struct, omit_defaults=True, gc=False):
@@ -67,6 +77,13 @@ class Item(Struct, omit_defaults=True, gc=False):
     """Its expected gain in the next hour. None if it has never had one, and so is not on the rising board."""
     same_title: tuple[str, int] | None = None
     """For paper 2's model: the name of its title's counter, and where that stood once it had arrived."""
+    aliases: list[str] = []
+    keys: list[str] | None = None
+    """The keys of its links and aliases. None stands for the usual case, in which they equal `links`."""
+    is_miscounted: bool = False
+    """It was crowded out of a link, or has had the feedback of a link that was not its own."""
+    was_too_old: bool = False
+    """It first came with a date from before the window."""
 
 
 def publish(news: News, predicted: float, rules: Rules) -> Item:
@@ -117,41 +134,70 @@ def edit(item: Item, news: News, predicted: float) -> None:
             item.predicted = predicted
 
 
-def redate(item: Item, news: News) -> bool:
+def redate(item: Item, news: News, rules: Rules) -> bool:
     """The first event to arrive fixes the time, even if its partition is read after a later event's.
 
     Feedback is read behind the news, so there is none yet that a new horizon would spoil.
     """
-    if news.arrival < item.arrived and not item.tallies and not is_settled(item):
+    is_too_old = leaves_at(news, rules) < news.arrival
+    if news.arrival < item.arrived and not item.tallies and not is_settled(item) and not is_too_old:
         item.arrived, item.published, item.published_at = news.arrival, news.published, to_datetime(news.published)
         return True
     return False
+
+
+def link_keys(item: Item) -> list[str]:
+    return item.links if item.keys is None else item.keys
+
+
+def set_link_keys(item: Item, keys: list[str]) -> None:
+    item.keys = None if keys == item.links else keys
+
+
+def add_link(item: Item, link: str, key: str, *, is_alias: bool) -> bool:
+    """Says whether the item has gained a key by it."""
+    known = item.aliases if is_alias else item.links
+    if link in known or len(known) >= MAX_LINKS:
+        return False
+    keys = link_keys(item)
+    is_new = key not in keys
+    keys = [*keys, key] if is_new else keys.copy()
+    known.append(link)
+    set_link_keys(item, keys)
+    return is_new
 
 
 def is_settled(item: Item) -> bool:
     return item.state in ("observed", "unobserved")
 
 
-def take_reading(item: Item, platform: str, reading: Reading | Held, rules: Rules) -> bool:
+def take_reading(item: Item, platform: str, reading: AnyReading, rules: Rules, traffic: Traffic) -> bool:
     """Says whether rule 1 accepts it."""
-    horizon, weight = item.published + rules.horizon, rules.weights.get(platform, 1.0)
-    share = round(share_of(item.tallies.get(platform), weight), DECIMALS)
-    if not add_reading(item.tallies, platform, reading.observed, reading.value, reading.is_total, horizon, rules.grace):
+    if item.was_too_old and reading.observed < item.published - CLOCK_SKEW:
+        # It was sent along with the old date, and comes again with the new one.
         return False
+    horizon, weight = item.published + rules.horizon, rules.weights.get(platform, 1.0)
+    unweighted = share_of(item.tallies.get(platform), 1)
+    if not add_reading(item.tallies, platform, reading, horizon, rules.grace):
+        return False
+    tally = item.tallies[platform]
+    if reading.is_total:
+        traffic.note_gain(platform, share_of(tally, 1) - unweighted, reading.arrival)
     if is_settled(item):
         return True
-    if len(item.tallies) > 1 and item.trail and not any(tally.trail for tally in item.tallies.values()):
-        shares = {name: share_of(tally, rules.weights.get(name, 1.0)) for name, tally in item.tallies.items()}
+    share = round(weight * unweighted, DECIMALS)
+    if len(item.tallies) > 1 and item.trail and not any(other.trail for other in item.tallies.values()):
+        shares = {name: share_of(other, rules.weights.get(name, 1.0)) for name, other in item.tallies.items()}
         _share_out_trail(item, {name: part for name, part in (shares | {platform: share}).items() if part})
     before, item.count = item.count or 0, total_count(item.tallies, rules.weights)
     # A trail says what was known when, so it goes by arrival.
     if item.count is None or reading.arrival >= horizon:
         return True
-    age, total = age_at(item, reading.arrival), round(weight * reading.value, DECIMALS) if reading.is_total else 0
+    age = age_at(item, reading.arrival)
+    total = round(weight * reading.value, DECIMALS) if reading.is_total and follows_its_totals(tally) else 0
     if len(item.tallies) == 1:
         item.trail = with_reading(item.trail, age, reading.position, before, item.count, total)
         return True
-    tally = item.tallies[platform]
     old, after = tally.trail, round(share_of(tally, weight), DECIMALS)
     new = tally.trail = with_reading(old, age, None, share, after, total)
     if is_in_order(item.trail, age, before):
@@ -185,13 +231,21 @@ def restate(item: Item, now: int, rules: Rules, activity: Activity) -> None:
         item.state = "forecast" if item.trail and rules.forecast else "predicted"
         return
     count = total_count(item.tallies, rules.weights)
+    sites = [site for key in link_keys(item) if (site := site_of(key))]
     if count is None and (
-        item.state == "observed" or rules.missing_is_zero or activity.silence_means_zero(item.published, now)
+        item.state == "observed"
+        or rules.missing_is_zero
+        or (not item.is_miscounted and activity.silence_means_zero(sites, item.published, now))
     ):
         count = 0
     item.state = "unobserved" if count is None else "observed"
     item.count = count
-    item.partial = count is not None and activity.cut_short(item.tallies, item.published, now)
+    tallies = {platform: tally for platform, tally in item.tallies.items() if rules.weights.get(platform, 1.0)}
+    item.partial = count is not None and (
+        item.is_miscounted
+        or any(map(is_lower_bound, tallies.values()))
+        or activity.cut_short(tallies, sites, item.published, now)
+    )
 
 
 def plan_close(item: Item, now: int, rules: Rules) -> None:

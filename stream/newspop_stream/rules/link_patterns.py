@@ -46,16 +46,29 @@ AMP_IN_PATH = re.compile(
 INDEX_FILE = re.compile(r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp|cfm)$")
 SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SAF]\(\w+\)\)(?=/)", re.IGNORECASE)
 
+ENCODED_DELIMITER = re.compile("%(23|25|26|3F)", re.IGNORECASE)
+
 ARTICLE_PATH = re.compile(
     r"""
-    [^\W_]+(?:[-_+,\ ]+[^\W_]+){3}            # a slug of four words
+    [^\W_](?:[-_+,\ ]+[^\W_]++){3}            # a slug of four words
     | \d{6}                                  # a long number
     | /(?:19|20)\d\d/(?:\d\d?|[a-z]{3})/[^/]   # a dated folder
-    | /(?=[^/]*\d[a-zA-Z])(?=[^/]*[a-zA-Z]\d)[a-zA-Z\d]{8}   # a code of letters and digits
+    | /(?=[^/]{0,40}\d[a-zA-Z])(?=[^/]{0,40}[a-zA-Z]\d)[a-zA-Z\d]{8}   # a code of letters and digits
     | [\u0e00-\u0eff\u3040-\u9fff]{8}          # a title in a script without spaces
     """,
     re.VERBOSE,
 )
+
+SHORT_SLUG = re.compile(r"[^\W_]-[^\W_]+-[^\W_]")
+SCRIPT_PATH = re.compile(
+    r"""
+    (?: ^ | \.(?:php\d?|aspx?|jsp|cgi|cfm|pl|do|action) | /cgi-bin/[^/]*
+    | [/_-](?:view|read|show|display|print|watch|search|detail|article|story|news|item|post|page|doc)[^/]{0,40}
+    )$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+"""A path that is likely to serve many articles."""
 
 # The patterns below match the start of `name=value`.
 
@@ -68,14 +81,22 @@ SESSION_PARAMETER = re.compile(_SESSION, re.VERBOSE | re.IGNORECASE)
 _CONTENT = (
     "art|article|artikel|story|news|post|page|item|entry|video|doc|document|content|release|event|episode|node|topic"
 )
-ID_PARAMETER = re.compile(
-    rf"""
+_ID = rf"""
     (?:id|p|v|q|no|nr|num|idx|idxno|slug|title|doi|file|url)=.
     | (?!(?:page|content|topic|news|video)=\D*$)(?:{_CONTENT})[-_]?(?:id|no|nr|num|number|key|code|slug)?=.
     | (?:\w*id|id_?\w+)=(?:\d+|[\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}})$
+"""
+ID_PARAMETER = re.compile(_ID, re.VERBOSE | re.IGNORECASE)
+ID_LIKE_PARAMETER = re.compile(
+    rf"""
+    {_ID}
+    | \w*(?:id|key|name)=.
+    | \D*\d                          # any digit
+    | [^=]+=(?:$|(?:\w+[-/ ]){{2}})   # a name alone, or a slug
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+ANY_PARAMETER = re.compile(".")
 
 NOISE_PARAMETER = re.compile(
     rf"""

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from newspop_stream.events import News, Reading
 from newspop_stream.rules import link_patterns as patterns
 from newspop_stream.rules.identity import canonical_url, host_of
 
@@ -22,6 +23,8 @@ _VERSION = 1
 _HOSTS_REMEMBERED = 50_000
 
 Pairs = Iterable[tuple[str, str]]
+Target = tuple[bool, str]
+"""Whether a reading goes by link, and the key or the id."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,14 @@ class LinkRules:
             key += "#" + self._page(site, "/" + route, query)
         return key
 
+    def target(self, reading: Reading) -> Target:
+        return (True, self.key(reading.target)) if reading.by_link else (False, reading.target)
+
+    def targets(self, news: News) -> list[Target]:
+        """Those of the readings that reach this item."""
+        keys = dict.fromkeys(self.key(link) for link in (news.link, *news.aliases) if link)
+        return [(False, news.id), *((True, key) for key in keys)]
+
     def site(self, link: str) -> str:
         """
         >>> LinkRules().site("amp.xn--mnchen-3ya.example/oper")
@@ -107,23 +118,21 @@ class LinkRules:
         path = _main_path(path)
         if not query:
             return path
-        names_an_article = patterns.ARTICLE_PATH.search(path) is not None
+        telling = _telling_parameters(path)
         kept = set()
         for parameter in query.split("&"):
             name, _, value = _decoded(parameter.replace("+", " ")).removeprefix("amp;").partition("=")
             name = name.lower()
-            if self._tells_apart(site, name, value, names_an_article):
+            if self._tells_apart(site, name, value, telling):
                 kept.add(f"{name}={value}")
         return f"{path}?{'&'.join(sorted(kept))}" if kept else path
 
-    def _tells_apart(self, site: str, name: str, value: str, path_names_an_article: bool) -> bool:
+    def _tells_apart(self, site: str, name: str, value: str, telling: re.Pattern[str]) -> bool:
         for setting in (f"{site}:{name}", name):
             if setting in self.kept or setting in self.ignored:
                 return setting in self.kept
         parameter = f"{name}={value}"
-        if path_names_an_article and not patterns.ID_PARAMETER.match(parameter):
-            return False
-        return not patterns.NOISE_PARAMETER.match(parameter)
+        return bool(telling.match(parameter)) and not patterns.NOISE_PARAMETER.match(parameter)
 
 
 def main_host(host: str) -> str:
@@ -136,6 +145,11 @@ def main_host(host: str) -> str:
         host = ".".join(map(_unicode_label, host.split(".")))
     host = patterns.EDITION_LABEL.sub("", host)
     return patterns.SISTER_HOSTS.get(host, host)
+
+
+def site_of(key: str) -> str | None:
+    """The site on which readers share it, if that can be told."""
+    return None if is_opaque(key) else host_of(key)
 
 
 def is_opaque(link: str) -> bool:
@@ -152,6 +166,15 @@ def without_session(url: str) -> str:
     place, _, query = place.partition("?")
     kept = "&".join(part for part in query.split("&") if not patterns.SESSION_PARAMETER.match(part))
     return patterns.SESSION_IN_PATH.sub("", place) + ("?" + kept if kept else "") + hash_sign + fragment
+
+
+def _telling_parameters(path: str) -> re.Pattern[str]:
+    """The less that the path says, the more parameters may tell articles apart."""
+    if patterns.ARTICLE_PATH.search(path):
+        return patterns.ID_PARAMETER
+    if patterns.SCRIPT_PATH.search(path):
+        return patterns.ANY_PARAMETER
+    return patterns.ID_PARAMETER if patterns.SHORT_SLUG.search(path) else patterns.ID_LIKE_PARAMETER
 
 
 def _is_plain(link: str) -> bool:
@@ -174,11 +197,13 @@ def _main_path(path: str) -> str:
         return path.rstrip("/")
     path = patterns.SESSION_IN_PATH.sub("", _decoded(path))
     path = re.sub("//+", "/", path).rstrip("/")
-    path = patterns.INDEX_FILE.sub("", path)
-    return patterns.AMP_IN_PATH.sub("", path) or path
+    path = patterns.AMP_IN_PATH.sub("", path) or path
+    return patterns.INDEX_FILE.sub("", path)
 
 
 def _decoded(text: str) -> str:
+    """Signs that would end a part of the link stay encoded."""
+    text = patterns.ENCODED_DELIMITER.sub(lambda found: "%25" + found[1].upper(), text)
     return normalize("NFC", unquote(text, errors="backslashreplace"))
 
 

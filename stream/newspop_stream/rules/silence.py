@@ -2,18 +2,20 @@
 
 Nobody tells us that a platform is down, so we infer it. For each platform we keep the hours in which it
 had a reading for any item. A silence is an outage when it is far longer than the silences that this
-platform has every day, so a small site's quiet nights and a daily batch job are not outages.
+platform has every day, so a small site's quiet nights and a daily batch job are not outages. Only the
+platforms that could reach an item say anything about it, and a minor one among them has no outages.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from newspop_stream.events import MAX_PLATFORMS
+from newspop_stream.events import MAX_PLATFORMS, Reading
 from newspop_stream.rules.clock import CLOCK_SKEW
-from newspop_stream.rules.counts import Tally
+from newspop_stream.rules.counts import Tally, counters_of
 from newspop_stream.rules.settings import Rules
+from newspop_stream.rules.traffic import BY_ID, Traffic
 from newspop_stream.times import DAY, HOUR
 
 LONGEST_LULL_HOURS = 3
@@ -39,57 +41,80 @@ class Activity:
     def __init__(self, heard: Iterable[Heard], since: int, rules: Rules) -> None:
         self.since = since
         self.newly_heard: set[Heard] = set()
+        self.traffic = Traffic(rules.weights, (rules.window + _MEMORY_BEYOND_WINDOW) // DAY)
         self._rules = rules
         self._hours: dict[tuple[str, bool], set[int]] = defaultdict(set)
         self._records: dict[tuple[str, bool, int], _Record] = {}
         for platform, is_total, hour in heard:
             self._hours[platform, is_total].add(hour)
 
-    def hear(self, platform: str, is_total: bool, observed: int) -> None:
-        hours = self._hours.get((platform, is_total))
+    @property
+    def platforms(self) -> set[tuple[str, bool]]:
+        """Each with whether it sends totals."""
+        return set(self._hours)
+
+    def hear(self, reading: Reading, site: str | None) -> None:
+        """`site` is that of the reading's link, or `BY_ID`."""
+        platform = reading.platform
+        hours = self._hours.get((platform, reading.is_total))
         if hours is None:
             if len(self._hours) >= 2 * MAX_PLATFORMS:
                 return
-            hours = self._hours[platform, is_total]
-        if (hour := observed // HOUR) not in hours:
+            hours = self._hours[platform, reading.is_total]
+        if (hour := reading.observed // HOUR) not in hours:
             hours.add(hour)
-            self.newly_heard.add((platform, is_total, hour))
+            self.newly_heard.add((platform, reading.is_total, hour))
             self._records.clear()
+        if reading.is_total:
+            return
+        self.traffic.note_gain(platform, reading.value, reading.arrival)
+        # A source that only says that it is alive sends 0 for some id.
+        if site and (reading.value or site != BY_ID):
+            self.traffic.note_reach(platform, site, reading.arrival)
 
-    def silence_means_zero(self, published: int, now: int) -> bool:
-        """Whether some platform of increments was live from publication to the horizon."""
+    def silence_means_zero(self, sites: Collection[str], published: int, now: int) -> bool:
+        """Whether some platform of increments could reach the item, and was live from publication to the horizon."""
         return any(
             record.hours and self._listened_from(record, published) and not self._outages_of_item(record, published)
-            for _, record in self._records_of_increments(now)
+            for record in self._records_of_increments((), sites, now).values()
         )
 
-    def cut_short(self, tallies: Mapping[str, Tally], published: int, now: int) -> bool:
-        """Whether the item's count is partial."""
+    def cut_short(self, tallies: Mapping[str, Tally], sites: Collection[str], published: int, now: int) -> bool:
+        """Whether feedback for the item was missed. `tallies` are those that have a weight."""
         for platform, tally in tallies.items():
-            if not self._rules.weights.get(platform, 1.0):
-                continue
-            if tally.total is None:
-                if not self._listened_from(self._record(platform, False, now), published):
-                    return True
-            elif self._total_cut_short(platform, tally, published, now):
+            if not tally.totals and not self._listened_from(self._record(platform, False, now), published):
                 return True
-        first_hour, last_hour = published // HOUR, (published + self._rules.horizon) // HOUR
-        return any(
+        records = self._records_of_increments(tallies, sites, now)
+        interrupted = []
+        for platform in {*tallies, *records}:
+            if platform in tallies and tallies[platform].totals:
+                is_cut_short = self._total_cut_short(platform, tallies[platform], published, now)
+            else:
+                is_cut_short = platform in records and self._increments_cut_short(records[platform], published)
+            if is_cut_short:
+                interrupted.append(platform)
+        return not all(self.traffic.is_minor(platform, {*tallies, *records}, now) for platform in interrupted)
+
+    def _increments_cut_short(self, record: _Record, published: int) -> bool:
+        first_hour = published // HOUR
+        last_hour = (published + self._rules.horizon) // HOUR
+        return (
             len(record.hours) >= HOURS_THAT_SHOW_A_RHYTHM
-            and self._outages_of_item(record, published)
-            and (platform not in tallies or tallies[platform].total is None)
+            and bool(self._outages_of_item(record, published))
             and any(first_hour <= hour <= last_hour for hour in record.hours)
-            for platform, record in self._records_of_increments(now)
         )
 
     def _total_cut_short(self, platform: str, tally: Tally, published: int, now: int) -> bool:
         """An outage began when the item's next reading was due, and no reading followed."""
         record = self._record(platform, True, now)
-        if len(record.hours) < HOURS_THAT_SHOW_A_RHYTHM:
+        outages = self._outages_of_item(record, published)
+        if not outages or len(record.hours) < HOURS_THAT_SHOW_A_RHYTHM:
             return False
-        pace = (tally.observed - published) // tally.totals
-        overdue = tally.observed + max(HOUR, 2 * pace)
-        return any(tally.observed < start <= overdue for start, _ in self._outages_of_item(record, published))
+        counters = counters_of(tally)
+        observed = max(counter.observed for counter in counters)
+        pace = (observed - published) * len(counters) // tally.totals
+        overdue = observed + max(HOUR, 2 * pace)
+        return any(observed < start <= overdue for start, _ in outages)
 
     def _listened_from(self, record: _Record, published: int) -> bool:
         """We were reading by then, or the platform has since sent increments from an earlier hour."""
@@ -99,12 +124,14 @@ class Activity:
         horizon = published + self._rules.horizon
         return [(start, end) for start, end in record.outages if min(end, horizon) - max(start, published) > HOUR]
 
-    def _records_of_increments(self, now: int) -> list[tuple[str, _Record]]:
-        return [
-            (platform, self._record(platform, False, now))
+    def _records_of_increments(self, counted: Collection[str], sites: Collection[str], now: int) -> dict[str, _Record]:
+        """Of the platforms that have counted for an item, or could reach it."""
+        return {
+            platform: self._record(platform, False, now)
             for platform, is_total in self._hours
             if not is_total and self._rules.weights.get(platform, 1.0)
-        ]
+            if platform in counted or self.traffic.reaches(platform, sites, now)
+        }
 
     def _record(self, platform: str, is_total: bool, now: int) -> _Record:
         last = now // HOUR

@@ -1,7 +1,7 @@
 """The embedded store: the same behaviour as Redis, with no server."""
 
 import heapq
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from itertools import groupby, islice
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from newspop_stream.errors import Fenced
 from newspop_stream.heartbeat import Heartbeat
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Heard
+from newspop_stream.rules.traffic import DailyCounters
 from newspop_stream.stores.notices import MemoryNotices, Queue
 from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, Progress, RegistryUpdate, item_key
 from newspop_stream.times import format_time
@@ -34,6 +35,8 @@ class Contents(Struct):
     files: dict[int, bytes] = {}
     gauges: dict[str, str] = {}
     notices: dict[str, Queue] = {}
+    daily: dict[int, dict[str, float]] = {}
+    meta: dict[str, str] = {}
 
 
 class MemoryStore:
@@ -50,7 +53,10 @@ class MemoryStore:
 
     async def meta(self) -> dict[str, str]:
         times = {"clock": self._held.clock, "since": self._held.since}
-        return self._settings | {name: str(time) for name, time in times.items() if time}
+        return self._settings | self._held.meta | {name: str(time) for name, time in times.items() if time}
+
+    async def set_meta(self, fields: Mapping[str, str]) -> None:
+        self._held.meta.update(fields)
 
     async def heartbeats(self) -> dict[str, Heartbeat]:
         return dict(self._heartbeats)
@@ -70,6 +76,7 @@ class MemoryStore:
             times,
             list(self._held.heard),
             self._held.stats.get("waiting", 0),
+            list(self._held.daily),
         )
 
     async def records(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -80,6 +87,10 @@ class MemoryStore:
 
     async def typical(self, names: Sequence[str]) -> dict[str, int]:
         return {name: self._held.typical[name] for name in names if name in self._held.typical}
+
+    async def daily(self, days: Sequence[int], names: Sequence[str]) -> DailyCounters:
+        by_day = {day: self._held.daily.get(day, {}) for day in days}
+        return {(day, name): counters[name] for day, counters in by_day.items() for name in names if name in counters}
 
     async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
         for move in commit.moves:
@@ -102,6 +113,11 @@ class MemoryStore:
         for name in commit.typical:
             if not self._held.typical[name]:
                 del self._held.typical[name]
+        for (day, name), amount in commit.daily.items():
+            daily = self._held.daily.setdefault(day, {})
+            daily[name] = daily.get(name, 0) + amount
+        for day in commit.forgotten_days:
+            self._held.daily.pop(day, None)
         if commit.examples:
             self._held.examples += commit.examples
             del self._held.examples[:-MAX_QUEUED_EXAMPLES]

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from newspop_stream.heartbeat import Heartbeat
 from newspop_stream.rules.silence import Heard
+from newspop_stream.rules.traffic import DailyCounters
 from newspop_stream.stores.notices import Notices
 
 BOARDS = ("top", "hot", "rising")
@@ -41,6 +42,8 @@ class Progress(NamedTuple):
     times: Mapping[str, int]
     heard: Sequence[Heard]
     waiting: int
+    days: Sequence[int]
+    """Those that have daily counters."""
     last_write: str = ""
     """Names the latest commit, if the store has a use for that."""
 
@@ -64,6 +67,9 @@ class Commit:
     """Increments, as in `stats`. A counter that reaches 0 is dropped."""
     heard: Sequence[Heard] = ()
     oldest_hour: int = 0
+    daily: DailyCounters = field(default_factory=dict)
+    """Increments."""
+    forgotten_days: Sequence[int] = ()
     examples: Sequence[bytes] = ()
     outbox: bytes | None = None
     on_sent: Callable[[], None] = lambda: None
@@ -93,6 +99,8 @@ class Store(Protocol):
     async def meta(self) -> dict[str, str]:
         """The settings that are stored with the data, and `clock` and `since` once there has been input."""
 
+    async def set_meta(self, fields: Mapping[str, str]) -> None: ...
+
     async def heartbeats(self) -> dict[str, Heartbeat]: ...
 
     async def unsent_batches(self) -> int: ...
@@ -105,6 +113,8 @@ class Store(Protocol):
         """The keys of records that are due before this time, soonest first."""
 
     async def typical(self, names: Sequence[str]) -> dict[str, int]: ...
+
+    async def daily(self, days: Sequence[int], names: Sequence[str]) -> DailyCounters: ...
 
     async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
         """Write everything, or nothing. Returns the expected records that have changed, if any.

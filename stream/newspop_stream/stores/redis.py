@@ -15,6 +15,7 @@ from redis.asyncio import Redis
 
 from newspop_stream.errors import Fenced
 from newspop_stream.heartbeat import FORGOTTEN_AFTER, Heartbeat
+from newspop_stream.rules.traffic import DailyCounters
 from newspop_stream.stores.protocol import Commit, LastRecord, Progress, RegistryUpdate, item_key
 from newspop_stream.stores.redis_client import call, open_client, reaching
 from newspop_stream.stores.redis_keyspace import SCRIPT_KEYS, RedisKeyspace, as_text
@@ -53,8 +54,9 @@ class RedisStore(RedisKeyspace):
         reading.hmget(self._prefix + "meta", "clock", "since", "last_write")
         reading.hgetall(self._prefix + "offsets").hgetall(self._prefix + "times")
         reading.zrange(self._prefix + "heard", 0, -1).hget(self._prefix + "stats", "waiting")
+        reading.zrange(self._prefix + "days", 0, -1)
         with reaching(self._redis):
-            (clock, since, last_write), offsets, times, members, waiting = await reading.execute()
+            (clock, since, last_write), offsets, times, members, waiting, days = await reading.execute()
         parts = (member.decode().split(" ", 2) for member in members)
         heard = [(platform, is_total == "1", int(hour)) for hour, is_total, platform in parts]
         return Progress(
@@ -64,6 +66,7 @@ class RedisStore(RedisKeyspace):
             _numbers(times),
             heard,
             int(waiting or 0),
+            list(map(int, days)),
             (last_write or b"").decode(),
         )
 
@@ -93,6 +96,21 @@ class RedisStore(RedisKeyspace):
         with reaching(self._redis):
             values = await self._redis.hmget(self._prefix + "typical", names)
         return {name: int(value) for name, value in zip(names, values, strict=True) if value is not None}
+
+    async def daily(self, days: Sequence[int], names: Sequence[str]) -> DailyCounters:
+        if not names:
+            return {}
+        reading = self._redis.pipeline()
+        for day in days:
+            reading.hmget(f"{self._prefix}day:{day}", names)
+        with reaching(self._redis):
+            rows = await reading.execute()
+        return {
+            (day, name): float(value)
+            for day, values in zip(days, rows, strict=True)
+            for name, value in zip(names, values, strict=True)
+            if value is not None
+        }
 
     async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
         keys = [self._prefix + key for key in SCRIPT_KEYS]

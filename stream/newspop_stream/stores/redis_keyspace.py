@@ -1,6 +1,7 @@
 """The keys under one prefix: whose they are, their format, and the settings that they were made with."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -10,12 +11,12 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.redis_client import reaching
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Owner = Literal["workers", "replay"]
 
 SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
 _OUR_KEYS = re.compile(
-    rb"(?:item|id|url|top|hot|rising|post|posts|notices):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|due|heard|examples|models",
+    rb"(?:item|id|url|top|hot|rising|post|posts|notices|day):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|due|heard|days|examples|models",
     re.DOTALL,
 )
 
@@ -41,6 +42,10 @@ class RedisKeyspace:
             )
         return meta
 
+    async def set_meta(self, fields: Mapping[str, str]) -> None:
+        with reaching(self._redis):
+            await self._redis.hset(self._prefix + "meta", mapping=fields)
+
     async def claim(self, owner: Owner, rules: Rules) -> None:
         """Store the settings with the data, or check them against those that are there."""
         ours = {"format": str(FORMAT_VERSION), "owner": owner, "id": uuid4().hex, **rules.durations()}
@@ -55,6 +60,9 @@ class RedisKeyspace:
             holder = "live workers" if stored["owner"] == "workers" else "a replay"
             raise NewspopError(f"{self._prefix}* in Redis belongs to {holder}: choose another --prefix")
         rules.check_against(stored, f"the data under {self._prefix}*", "--prefix")
+        if stored["format"] != ours["format"]:
+            # From here on, an earlier release refuses the data instead of spoiling it.
+            await self.set_meta({"format": ours["format"]})
         self.data_id = stored["id"].encode()
 
     async def claim_for_replay(self, rules: Rules) -> None:

@@ -74,6 +74,11 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
     for (board, topic), scores in commit.boards.items():
         commands += _sorted_set(f"{prefix}{board}:{topic}", scores)
     commands += [("HINCRBY", prefix + "stats", [name, str(amount)]) for name, amount in commit.stats.items()]
+    for (day, name), gain in commit.daily.items():
+        commands.append(("HINCRBYFLOAT", f"{prefix}day:{day}", [name, f"{gain:.6f}"]))
+    days: dict[str, float | None] = {str(day): day for day, _ in commit.daily}
+    commands += _sorted_set(prefix + "days", days | dict.fromkeys(map(str, commit.forgotten_days)))
+    commands.append(("DEL", False, [f"{prefix}day:{day}" for day in commit.forgotten_days]))
     trim = ["MAXLEN", "~", str(MAX_QUEUED_EXAMPLES), "*", "example"]
     commands += [("XADD", prefix + "examples", [*trim, example.decode()]) for example in commit.examples]
     return commands

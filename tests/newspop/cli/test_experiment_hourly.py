@@ -10,6 +10,7 @@ from newspop.experiments.paper2.link_hours import link_courses
 from newspop.files.recording import FileReader
 from newspop_models.hourly import BoostedGain
 from newspop_models.paper2.features import HourFeatures
+from newspop_stream.rules.links import LinkRules
 from tests.in_process import refusal, run
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -34,7 +35,7 @@ def write(path, events):
 
 def hours_in(tmp_path, events, platform=None):
     with FileReader(48 * HOUR * 1000, pytest.fail).merged([write(tmp_path / "events.jsonl", events)]) as merged:
-        return hours_of_courses(list(recorded_courses(merged, platform)))
+        return hours_of_courses(list(recorded_courses(merged, platform, LinkRules())))
 
 
 def synthetic_recording(size):

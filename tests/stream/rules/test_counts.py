@@ -2,6 +2,7 @@
 
 import pytest
 
+from newspop_stream.rules.counts import MAX_SPELLINGS
 from tests.stream.scenario import GRACE, HORIZON, HOUR
 
 LATE = HORIZON + GRACE + HOUR
@@ -75,3 +76,57 @@ def test_the_platform_after_the_hundredth_is_refused_alone(s):
     assert s.item()["count"] == 101
     assert s.rejections() == ["platform: an item has at most 100 platforms"]
     assert s.stat("rejected") == 1
+
+
+PAGE = "https://example.com/page"
+
+
+def test_totals_for_different_spellings_add_up_and_each_has_its_own_latest(s):
+    s.news(url=PAGE)
+    for at, end, total in [(1, "", 700), (1, "/", 20), (2, "", 1000), (2, "/", 18), (3, "?fbclid=abc", 1)]:
+        s.feedback(url=PAGE + end, at=at * HOUR, count=total)
+    assert s.item()["count"] == 1019
+
+
+@pytest.mark.parametrize(("by_id", "count"), [(900, 900), (100, 500)])
+def test_a_total_by_id_is_not_added_to_those_by_link(s, by_id, count):
+    s.news(url=PAGE).feedback(url=PAGE, at=1, count=300).feedback(url=f"{PAGE}/", at=1, count=200)
+    assert s.feedback(at=2, count=by_id).item()["count"] == count
+
+
+@pytest.mark.parametrize("item_at", [0, 2 * HOUR], ids=["the item first", "the totals first"])
+@pytest.mark.parametrize(("extra", "partial"), [(0, False), (700, True)])
+def test_past_the_limit_the_largest_spellings_count_and_the_item_is_partial(s, item_at, extra, partial):
+    s.news(at=item_at, published_at=0, url=PAGE)
+    for export in range(2):
+        for number in range(MAX_SPELLINGS - 1 + extra):
+            s.feedback(url=f"{PAGE}?fbclid={number}", at=HOUR + export, count=1 + export)
+    item = s.feedback(url=PAGE, at=HOUR + 2, count=5000).until(HORIZON).item()
+    assert (item["count"], item["partial"]) == (5000 + 2 * (MAX_SPELLINGS - 1), partial)
+
+
+@pytest.mark.parametrize("target", [{"id": "a"}, {"url": PAGE}], ids=["id", "url"])
+@pytest.mark.parametrize(
+    ("totals", "count", "is_learned"),
+    [
+        pytest.param([900, 5000, 1, 12], 5000, False, id="it starts again"),
+        pytest.param([5000, 3, 4000], 5000, False, id="and nearly catches up"),
+        pytest.param([5000, 3, 7000], 7000, False, id="and passes its peak"),
+        pytest.param([5000, 0, 12], 5000, False, id="from zero"),
+        pytest.param([5000, 0, 5100], 5100, True, id="one broken reading"),
+        pytest.param([5000, 2600], 2600, True, id="a fall of less than half"),
+        pytest.param([9, 1], 1, True, id="a fall of a few"),
+    ],
+)
+def test_a_total_that_collapses_keeps_its_peak_and_is_not_learned_from(s, target, totals, count, is_learned):
+    s.news(url=PAGE)
+    for hour, total in enumerate(totals, 49 - len(totals)):
+        s.feedback(at=hour * HOUR, count=total, **target)
+    assert s.until(LATE).standing() == ("observed", count)
+    assert (s.item()["partial"], bool(s.learned())) == (not is_learned, is_learned)
+
+
+def test_a_collapse_is_still_seen_in_waiting_totals_that_were_thinned(s):
+    for number in range(3000):
+        s.feedback(at=number, count=5000 if number == 10 else 3)
+    assert s.news(at=HOUR, published_at=0).until(HORIZON).item()["count"] == 5000

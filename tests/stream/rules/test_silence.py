@@ -5,6 +5,7 @@ import pytest
 from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, MINUTE
 
 CLOSED = HORIZON + GRACE
+OPAQUE = "https://news.google.com/rss/articles/CBMiOpaque"
 
 
 def pulse(s, hours, **reading):
@@ -102,3 +103,51 @@ def test_a_reading_dated_at_the_epoch_does_not_make_later_counts_partial(scenari
     s.news(at=HOUR).feedback(at=2 * HOUR, delta=5)
     pulse(s, range(55), delta=1)
     assert verdict(s.until(HOUR + CLOSED)) == ("observed", 5, False)
+
+
+@pytest.mark.parametrize(
+    ("link", "standing"),
+    [
+        pytest.param({"url": "https://m.paper.example/quiet"}, ("observed", 0), id="on a site that is shared"),
+        pytest.param({"url": "https://watched.example/quiet"}, ("observed", 0), id="on a site that is only watched"),
+        pytest.param({"url": "https://other.example/quiet"}, ("unobserved", None), id="on another site"),
+        pytest.param({"url": OPAQUE}, ("unobserved", None), id="behind an opaque link"),
+        pytest.param({"url": OPAQUE, "aliases": ["paper.example/quiet"]}, ("observed", 0), id="with an alias"),
+        pytest.param({}, ("unobserved", None), id="with no link"),
+    ],
+)
+def test_silence_means_zero_only_where_feedback_could_have_reached_the_item(s, link, standing):
+    s.news(**link).feedback(url="watched.example", at=1, delta=0).feedback(url=OPAQUE + "x", at=1, delta=1)
+    pulse(s, range(54), url="paper.example/popular", delta=1)
+    pulse(s, range(54), delta=0)
+    assert s.until(CLOSED).standing() == standing
+
+
+def test_a_site_that_has_not_been_heard_of_for_a_week_is_no_longer_taken_to_be_followed(s):
+    s.feedback(url="paper.example/once", at=0, delta=1).news(at=7 * DAY, url="paper.example/quiet")
+    pulse(s, range(10 * 24), url="other.example/popular", delta=1)
+    assert s.until(10 * DAY - 1).standing() == ("unobserved", None)
+
+
+@pytest.mark.parametrize("main", ["delta", "count"])
+@pytest.mark.parametrize(("clicks", "partial"), [(1, False), (300, True)], ids=["minor", "real"])
+def test_only_a_platform_with_a_real_share_has_outages(s, main, clicks, partial):
+    s.news()
+    for hour in range(54):
+        s.feedback(at=hour * HOUR, **{main: 100 if main == "delta" else 100 * hour})
+    pulse(s, range(4), delta=clicks, platform="newsletter")
+    assert s.until(CLOSED).item()["partial"] == partial
+
+
+@pytest.mark.parametrize(("site", "partial"), [("paper.example", False), ("other.example", True)])
+def test_a_platform_is_minor_only_beside_those_that_reach_the_same_item(s, site, partial):
+    s.news(url="paper.example/a").feedback(url="paper.example/a", at=HOUR, delta=1, platform="small")
+    pulse(s, range(10), url="paper.example/b", delta=1, platform="small")
+    pulse(s, range(54), url=f"{site}/c", delta=1000, platform="large")
+    assert s.until(CLOSED).item()["partial"] == partial
+
+
+def test_an_outage_of_a_platform_that_does_not_reach_the_item_leaves_it_whole(s):
+    pulse(s.news(url="paper.example/a"), range(54), url="paper.example/a", delta=1)
+    pulse(s, range(10), url="other.example/b", delta=1000, platform="elsewhere")
+    assert verdict(s.until(CLOSED)) == ("observed", 49, False)

@@ -76,3 +76,25 @@ def test_the_window_must_hold_the_horizon_and_the_grace():
     assert Rules(window=HORIZON + GRACE).durations()["window"] == "54h"
     with pytest.raises(NewspopError, match=r"at least the horizon plus the grace \(54h\)"):
         Rules(window=HORIZON + GRACE - 1)
+
+
+@pytest.mark.parametrize(("go", "board"), [(too_old, ["a"]), (expired, []), (deleted, [])])
+def test_only_an_item_that_was_never_ranked_comes_back_with_a_newer_date(s, go, board):
+    go(s)
+    s.until(0).news(at=1, published_at=-2 * WINDOW).news(at=HOUR, published_at=0)
+    assert s.board() == board
+
+
+@pytest.mark.parametrize("target", [{"id": "a"}, {"url": "example.com/a"}], ids=["id", "url"])
+def test_a_recording_that_is_sent_as_it_is_and_then_redated_counts_once(s, target):
+    for at, published in ((0, -80 * HOUR), (HOUR, -20 * HOUR)):
+        s.feedback(at=at, observed_at=published + 15 * HOUR, delta=1, **target)
+        s.news(at=at + 1, published_at=published, url="example.com/a")
+        s.feedback(at=at + 2, observed_at=published + 16 * HOUR, delta=2, **target)
+    assert (s.item()["count"], s.stat("expired")) == (3, 1)
+
+
+def test_readings_beside_a_marker_wait_for_one_window_and_the_marker_stays(s):
+    too_old(s)
+    s.feedback(at=1, delta=1).until(WINDOW + 2).news(at=WINDOW + 3)
+    assert (s.stat("waiting"), s.stat("orphaned"), s.board()) == (0, 1, [])

@@ -43,7 +43,7 @@ def contents(store, run):
 
 def test_a_new_store_is_empty(contents):
     assert contents() == {
-        "progress": Progress(0, None, {}, {}, [], 0),
+        "progress": Progress(0, None, {}, {}, [], 0, []),
         "records": [None, None],
         "due": [],
         "boards": [[], []],
@@ -57,7 +57,7 @@ def test_a_new_store_is_empty(contents):
 def test_a_commit_writes_everything(store, run, contents):
     assert run(store.commit(everything())) == []
     assert contents() == {
-        "progress": Progress(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2),
+        "progress": Progress(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2, []),
         "records": [b'{"id":"a"}', None],
         "due": ["item:a"],
         "boards": [[b'{"id":"a"}']] * 2,

@@ -67,8 +67,8 @@ def test_an_unreachable_redis_is_named_without_its_password(connect):
 
 
 def test_data_in_a_newer_format_is_refused(client, connect, redis_url, prefix):
-    client.hset(f"{prefix}:meta", "format", 2)
-    with pytest.raises(NewspopError, match=r"format 2.*upgrade newspop"):
+    client.hset(f"{prefix}:meta", "format", 3)
+    with pytest.raises(NewspopError, match=r"format 3.*upgrade newspop"):
         connect(redis_url, prefix)
 
 

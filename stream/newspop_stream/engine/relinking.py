@@ -1,0 +1,57 @@
+"""List stored items and readings under the keys that the present link rules give them.
+
+This runs when an upgrade or a setting has changed those rules. Doing it twice changes nothing.
+"""
+
+from collections.abc import Iterator
+
+from newspop_stream.engine.address_book import AddressBook
+from newspop_stream.engine.ledger import ITEM, URL, Ledger
+from newspop_stream.rules.identity import canonical_url
+from newspop_stream.rules.item import Item, link_keys, set_link_keys
+
+
+def keys_needed(ledger: Ledger) -> Iterator[str]:
+    """The records that those in the ledger are tied to, by the old rules or the new."""
+    for item in ledger.items.values():
+        yield from (URL + key for key in (*link_keys(item), *_right_keys(item, ledger)))
+        yield from (URL + ledger.link_keys[key] for key in link_keys(item))
+    for key, address in ledger.addresses.items():
+        if key.startswith(URL):
+            yield _right_key(key, ledger)
+            yield from (ITEM + item_id for item_id in (*address.items, *address.crowded_out))
+
+
+def relink(ledger: Ledger, addresses: AddressBook, at: int) -> None:
+    """The ledger must hold all the keys that it needs."""
+    for key in sorted(ledger.addresses):
+        if key.startswith(URL) and _right_key(key, ledger) != key and key in ledger.addresses:
+            addresses.merge(key, _right_key(key, ledger), at)
+    for item_key, item in ledger.items.items():
+        listed = {ledger.link_keys[key] for key in link_keys(item)}
+        right = _right_keys(item, ledger)
+        for key in sorted(listed.difference(right)):
+            addresses.unlist_item(URL + key, item)
+            # It has had the feedback of other articles.
+            item.is_miscounted |= bool(item.tallies)
+        for key in sorted(set(right) - listed):
+            addresses.list_item(URL + key, item, at)
+        item.links = _own_links(item)
+        set_link_keys(item, right)
+        ledger.touched.add(item_key)
+
+
+def _right_key(key: str, ledger: Ledger) -> str:
+    return URL + ledger.link_keys[key.removeprefix(URL)]
+
+
+def _right_keys(item: Item, ledger: Ledger) -> list[str]:
+    return list(dict.fromkeys(ledger.link_keys[link] for link in (*_own_links(item), *item.aliases)))
+
+
+def _own_links(item: Item) -> list[str]:
+    """Format 1 dropped the route from a link."""
+    present = canonical_url(item.url or "")
+    if present in item.links:
+        return item.links
+    return [present if link == present.partition("#")[0] else link for link in item.links]

@@ -17,6 +17,7 @@ _SECOND_CHANCE_LIFE = 30 * DAY
 class FrontPage:
     late: int
     """A story that arrives at a greater age than this has a second chance."""
+    horizon: int
     checked: int = 0
     """When we last read the top stories, or 0."""
     seen: dict[int, int] = field(default_factory=dict)
@@ -39,12 +40,16 @@ class FrontPage:
         self.checked = now
 
     def starts_second_chance(self, number: int, submitted: int) -> bool:
-        """Judges an arrival. One that may have come in good time while we were not reading is not late."""
+        """Judges an arrival. One that may have come in good time while we were not reading is not late.
+
+        Hardly any story holds the page until its horizon, so one of that age is late whenever it came.
+        """
         if number not in self.arrivals:
             return False
         absent_until = self.arrivals.pop(number)
         self.seen[number] = self.checked
-        if absent_until - submitted <= self.late or number in self.second_chances:
+        is_late = absent_until - submitted > self.late or self.checked - submitted > self.horizon
+        if not is_late or number in self.second_chances:
             return False
         self.second_chances[number] = self.checked
         return True

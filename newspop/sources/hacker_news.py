@@ -58,23 +58,32 @@ class _Story:
 class _State:
     """The stories that we follow, and what a restart needs to know of them."""
 
-    def __init__(self, saved: Any, late: int) -> None:
+    def __init__(self, saved: Any, horizon: int, grace: int) -> None:
+        now = wall_time()
         if not isinstance(saved, dict):
             # The first checkpoints were only the list of open stories.
-            saved = {"open": saved or [], "checked": 0, "seen": [], "second_chances": []}
-        now = wall_time()
+            oldest_sent = now - horizon - grace if saved is None else 0
+            saved = {"open": saved or [], "checked": 0, "oldest_sent": oldest_sent}
+            saved |= {"seen": [], "second_chances": [], "renamed": []}
+        self.oldest_sent: int = saved["oldest_sent"]
+        """No story from before this has been sent under its first time."""
+        self.renamed: set[int] = set(saved["renamed"])
         self.stories = {number: _Story(now, now, is_open=True) for number in saved["open"]}
         seen = dict.fromkeys(saved["seen"], saved["checked"])
-        self.front_page = FrontPage(late, saved["checked"], seen, dict(saved["second_chances"]))
+        late = min(_LATE_FOR_FRONT_PAGE, horizon // 2)
+        self.front_page = FrontPage(late, horizon, saved["checked"], seen, dict(saved["second_chances"]))
         self._saved = saved
 
     def item_id(self, number: int) -> str:
         """An item's publication never moves, so a second chance is another item."""
-        return f"{ID_PREFIX}{number}:2" if number in self.front_page.second_chances else f"{ID_PREFIX}{number}"
+        return f"{ID_PREFIX}{number}:2" if number in self.renamed else f"{ID_PREFIX}{number}"
 
     async def send(self, messages: list[Message], sink: Sink) -> None:
         """Adds a checkpoint if there is something new to keep."""
+        self.renamed &= self.front_page.second_chances.keys()
         state = {
+            "oldest_sent": self.oldest_sent,
+            "renamed": sorted(self.renamed),
             "open": sorted(number for number, story in self.stories.items() if story.is_open),
             "checked": self.front_page.checked,
             "seen": sorted(self.front_page.seen),
@@ -122,7 +131,7 @@ class HackerNews:
     pause_seconds: float = 0.1
 
     async def run(self, sink: Sink, once: bool) -> None:
-        state = _State(await sink.resume(PLATFORM), min(_LATE_FOR_FRONT_PAGE, self.horizon // 2))
+        state = _State(await sink.resume(PLATFORM), self.horizon, self.grace)
         timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
         async with aiohttp.ClientSession(headers={"User-Agent": USER_AGENT}, timeout=timeout) as session:
             api = _Api(session, self.url, self.pause_seconds)
@@ -237,4 +246,7 @@ def _end_first_chance(number: int, state: _State, item: _Item | None) -> list[Me
     if not state.front_page.starts_second_chance(number, item.time * SECOND) or item.type not in _KINDS:
         return []
     state.stories[number].is_done = False
+    if item.time * SECOND < state.oldest_sent:
+        return []
+    state.renamed.add(number)
     return [{"type": "news", "id": first_id, "deleted": True}]

@@ -167,15 +167,27 @@ def test_a_story_that_reaches_the_front_page_late_is_published_then_in_place_of_
     site.submit(1, hours * 3600, score=3)
     start = wall_time()
     play(site, sink := ListSink(), lambda: site.top.insert(1, 1), lambda: site.items[1].update(score=90))
-    assert history(sink, 1) == [("hn:1", False)] * (hours < 54) + [("hn:1", True), ("hn:1:2", False)]
-    assert start <= to_millis(read_time(news(sink)["hn:1:2"]["published_at"])) <= wall_time()
-    assert readings(sink, "1:2")[-1]["count"] == 90
+    was_sent = hours < 54
+    assert history(sink, 1) == [("hn:1", False)] + [("hn:1", True), ("hn:1:2", False)] * was_sent
+    name = "1:2" if was_sent else "1"
+    assert start <= to_millis(read_time(news(sink)[f"hn:{name}"]["published_at"])) <= wall_time()
+    assert readings(sink, name)[-1]["count"] == 90
+
+
+@pytest.mark.parametrize(("checkpoint", "name"), [(None, "hn:1"), ([], "hn:1:2")])
+def test_a_story_past_its_horizon_is_a_second_chance_even_at_the_first_start(site, checkpoint, name):
+    with_a_front_page(site, 2)
+    site.submit(1, 100 * 3600)
+    site.top.append(1)
+    sink, start = ListSink(), wall_time()
+    sink.checkpoints["hacker-news"] = checkpoint
+    assert to_millis(read_time(news(once(site, sink))[name]["published_at"])) >= start
 
 
 def test_a_second_chance_keeps_its_time_across_restarts_and_is_polled_at_its_own_horizon(site, clock):
     with_a_front_page(site, 2)
     sink = once(site)
-    site.submit(1, 100 * 3600)
+    site.submit(1, 40 * 3600)
     site.top.append(1)
     first = news(once(site, sink))["hn:1:2"]
     site.top, site.new, clock.ahead = [101], [], 49 * HOUR
@@ -188,7 +200,7 @@ def test_a_second_chance_keeps_its_time_across_restarts_and_is_polled_at_its_own
 
 def test_a_second_chance_that_dies_is_deleted(site):
     with_a_front_page(site, 2)
-    site.submit(1, 100 * 3600)
+    site.submit(1, 40 * 3600)
     play(site, sink := ListSink(), lambda: site.top.append(1), lambda: site.items[1].update(dead=True))
     assert history(sink, 1)[-1] == ("hn:1:2", True)
 

@@ -1,4 +1,4 @@
-"""How fast `--bluesky` drains a backlog of synthetic posts from a local Jetstream, which shares the machine."""
+"""How fast `--bluesky` drains a backlog of synthetic events from a local Jetstream, which shares the machine."""
 
 import logging
 import multiprocessing
@@ -16,15 +16,16 @@ from newspop.sinks.embedded.driver import open_embedded
 from newspop.sinks.kafka import KafkaSink
 from newspop.sinks.protocol import Checkpoint
 from newspop.sinks.recording import Recording
+from newspop.sources.bluesky.counting import PLATFORM
 from newspop.sources.bluesky.jetstream import Jetstream
 from newspop.sources.bluesky.sites import Followed
-from newspop.sources.bluesky.source import PLATFORM, Bluesky
+from newspop.sources.bluesky.source import Bluesky
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.cluster import Cluster
 from newspop_stream.kafka.topics import create_missing
 from newspop_stream.rules.settings import Rules
 from tests.servers import kafka_server
-from tests.services.jetstream import LocalJetstream, card, facet, now_us, post
+from tests.services.jetstream import LocalJetstream, card, facet, now_us, post, repost
 
 SPACING_US = 10_000
 WORDS = ["the", "council", "says", "rates", "will", "rise", "après", "réunion", "ニュース", "today", "again", "🦋"]
@@ -49,10 +50,12 @@ def synthetic_post(chance, time_us):
 def serve(pipe, events, start):
     chance, shares = random.Random(0), 0
     with LocalJetstream() as server:
-        for number in range(events):
-            event, is_share = synthetic_post(chance, start + number * SPACING_US)
-            server.add(event)
-            shares += is_share
+        for number in range(0, events, 2):
+            time_us = start + number * SPACING_US
+            event, is_share = synthetic_post(chance, time_us)
+            is_known = chance.random() < 0.1
+            server.add(event, repost(event if is_known else post(), time_us + SPACING_US))
+            shares += is_share * (1 + is_known)
         server.add(post(now_us() + 3_600_000_000))  # From the future, so that every round ends on reaching it.
         pipe.send((server.url, shares, sum(len(frame) for _, frame in server.events) / events))
         pipe.recv()
@@ -60,7 +63,7 @@ def serve(pipe, events, start):
 
 class Counting:
     def __init__(self, sink):
-        self.shares, self._sink, self.resume = 0, sink, sink.resume
+        self.shares, self._sink, self.restore = 0, sink, sink.restore
 
     async def send(self, messages, checkpoint=None):
         await self._sink.send(messages, checkpoint)
@@ -93,7 +96,7 @@ def main(events, rounds, kafka):
     start, (ours, theirs) = now_us() - events * SPACING_US, multiprocessing.Pipe()
     multiprocessing.Process(target=serve, args=(theirs, events, start), daemon=True).start()
     url, shares, size = ours.recv()
-    print(f"{events:,} synthetic posts of {size:.0f} bytes on average; {shares:,} share a link\n")
+    print(f"{events:,} events of {size:.0f} bytes on average, half of them reposts; {shares:,} share a link\n")
     print("| Into | Events/s, median (range) |\n|---|---|")
     with tempfile.TemporaryDirectory() as name, kafka_server(Path(name)) if kafka else nullcontext() as address:
         sinks = {

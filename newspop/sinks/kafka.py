@@ -4,16 +4,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, UnknownTopicOrPartitionError
 
+from newspop.sinks.kafka_checkpoints import checkpoint_records, read_checkpoint
 from newspop.sinks.protocol import Checkpoint, Message
 from newspop_stream.errors import NewspopError, SinkUnavailable
 from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.browser import open_browser
 from newspop_stream.kafka.cluster import Cluster
 from newspop_stream.kafka.sender import Record, open_producer, send
 from newspop_stream.kafka.topics import Destinations, create_missing
@@ -21,7 +22,7 @@ from newspop_stream.schema import DECODERS
 
 _PATIENCE_SECONDS = 30
 _ABORT_SECONDS = 2
-# Only the latest of each source matters, and a new segment lets the broker drop the others.
+# Only the latest of each key matters, and a new segment lets the broker drop the others.
 _COMPACTED = {"cleanup.policy": "compact", "segment.ms": "3600000"}
 
 
@@ -48,26 +49,28 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
             records = {await self._topics.of(kind): share for kind, share in records.items()}
             if checkpoint:
                 await stack.enter_async_context(_transaction(producer))
-                records[self._checkpoints] = [(checkpoint.source.encode(), msgspec.json.encode(checkpoint.state), [])]
+                records[self._checkpoints] = checkpoint_records(checkpoint)
             for topic, share in records.items():
                 await send(producer, topic, share)
 
     async def resume(self, source: str) -> Any:
+        return (await self.restore(source)).state
+
+    async def restore(self, source: str) -> Checkpoint:
         """Starting the source's producer first settles any transaction that an earlier one left open."""
         await self._drop(source)
-        state = None
-        async with self._producing(source):
+        deadline = asyncio.timeout(_PATIENCE_SECONDS)
+        async with self._producing(source, deadline):
             await create_missing(self._cluster, [self._checkpoints], configs=_COMPACTED)
-            async with open_browser(self._cluster, [self._checkpoints]) as browser:
-                async for records in browser.everything():
-                    state = next((r.value for r in reversed(records) if r.key == source.encode()), state)
-        return state and msgspec.json.decode(state)
+            return await read_checkpoint(self._cluster, self._checkpoints, source, partial(_extend, deadline))
 
     @asynccontextmanager
-    async def _producing(self, source: str | None) -> AsyncIterator[AIOKafkaProducer]:
+    async def _producing(
+        self, source: str | None, deadline: asyncio.Timeout | None = None
+    ) -> AsyncIterator[AIOKafkaProducer]:
         producer = None
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with deadline or asyncio.timeout(_PATIENCE_SECONDS):
                 async with self._connecting:
                     if source not in self._producers:
                         await self._topics.create()
@@ -101,6 +104,10 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
     async def __aexit__(self, *_: object) -> None:
         for source in list(self._producers):
             await self._drop(source)
+
+
+def _extend(deadline: asyncio.Timeout) -> None:
+    deadline.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
 
 
 @asynccontextmanager

@@ -11,6 +11,11 @@ class Checkpoint(NamedTuple):
     source: str
     state: Any
     """Anything that JSON can hold, such as a cursor."""
+    changes: Mapping[str, Any] = {}
+    """To the source's table: values that JSON can hold, or None to delete a key. Do not alter a value afterwards.
+
+    Each message can carry 200 kB of them. `tables.padded` makes sure that there are enough.
+    """
 
 
 class Sink(Protocol):
@@ -22,3 +27,6 @@ class Sink(Protocol):
 
     async def resume(self, source: str) -> Any:
         """The state of this source's latest checkpoint, or None."""
+
+    async def restore(self, source: str) -> Checkpoint:
+        """`resume` for a source with a table: the latest state, with the whole table as its changes."""

@@ -11,28 +11,34 @@ import msgspec
 
 from newspop.files.row_events import FORMAT_FIELD, FORMAT_VERSION
 from newspop.sinks.protocol import Checkpoint, Message
+from newspop.sinks.tables import Checkpoints, split_changes
 from newspop_stream.errors import NewspopError, SinkUnavailable
 from newspop_stream.times import format_time, wall_time
 
 
-class _Batch(msgspec.Struct):
+class _Batch(msgspec.Struct, omit_defaults=True):
     size: int
-    checkpoint: Checkpoint | None = None
+    """How many of its rows there are, from this one on."""
+    checkpoint: tuple[str, Any] | None = None
+    changes: dict[str, Any] = {}
 
 
 class _Row(msgspec.Struct):
     newspop_batch: _Batch | None = None
-    """In the first row of a batch that has a checkpoint, by which to know that the rest is there."""
+    """In the first row of a batch that has a checkpoint, by which to know that the rest is there.
+
+    Changes that are too many for that row go on in the next ones.
+    """
 
 
 class Recording:
     """JSON Lines, added to whatever the file holds. Rows that start before `start` are not looked at."""
 
     def __init__(
-        self, path: Path, start: int = 0, *, dated: bool = True, checkpoints: dict[str, Any] | None = None
+        self, path: Path, start: int = 0, *, dated: bool = True, checkpoints: Checkpoints | None = None
     ) -> None:
         self.path = path
-        self.checkpoints = {} if checkpoints is None else checkpoints
+        self.checkpoints = checkpoints or Checkpoints()
         self._dated = dated
         if path.suffix == ".gz":
             raise NewspopError(f"{path}: a recording that grows cannot be compressed; drop the .gz")
@@ -47,7 +53,9 @@ class Recording:
 
     def _whole_size(self, start: int) -> int:
         """Where the last whole batch ends. Notes the checkpoints on the way."""
-        whole, position, missing, batch = start, start, 0, None
+        whole = position = start
+        missing = 0
+        parts: list[_Batch] = []
         for line in self.lines(start):
             # After a power cut, a file may end in zeros where its last write was to go.
             first_field = line.rstrip(b"\0")[2 : 2 + len(FORMAT_FIELD)]
@@ -56,14 +64,20 @@ class Recording:
             try:
                 if not line.endswith(b"\n"):
                     raise msgspec.DecodeError
-                if not missing:
-                    batch = msgspec.json.decode(line, type=_Row).newspop_batch
+                may_have_part = not missing or b'"newspop_batch"' in line
+                part = msgspec.json.decode(line, type=_Row).newspop_batch if may_have_part else None
             except msgspec.DecodeError:
                 raise NewspopError(f"{self.path} is not a recording that can be added to; name a new file") from None
-            position, missing = position + len(line), (missing or (batch.size if batch else 1)) - 1
+            if part:
+                parts.append(part)
+            position += len(line)
+            missing = (missing or (part.size if part else 1)) - 1
             if not missing:
                 whole = position
-                self.checkpoints.update([batch.checkpoint] if batch and batch.checkpoint else [])
+                if parts and parts[0].checkpoint:
+                    changes = {key: value for part in parts for key, value in part.changes.items()}
+                    self.checkpoints.add(Checkpoint(*parts[0].checkpoint, changes))
+                parts = []
         return whole
 
     def lines(self, start: int = 0) -> Iterator[bytes]:
@@ -79,7 +93,7 @@ class Recording:
         ours = {"received_at": format_time(arrival)} if self._dated else {}
         rows = [{FORMAT_FIELD: FORMAT_VERSION, **message, **ours} for message in messages]
         if rows and checkpoint:
-            rows[0]["newspop_batch"] = _Batch(len(rows), checkpoint)
+            _attach(checkpoint, rows)
         data, before = msgspec.json.Encoder().encode_lines(rows), self.size
         try:
             unwritten = memoryview(data)
@@ -90,7 +104,8 @@ class Recording:
                 raise
             self._file.truncate(before)
             raise SinkUnavailable(f"cannot write {self.path}: {error.strerror}") from None
-        self.checkpoints.update([checkpoint] if rows and checkpoint else [])
+        if rows and checkpoint:
+            self.checkpoints.add(checkpoint)
         if rows and not self._is_stream:
             await asyncio.to_thread(os.fsync, self._file.fileno())
 
@@ -98,7 +113,19 @@ class Recording:
         await self.append(messages, checkpoint, wall_time())
 
     async def resume(self, source: str) -> Any:
-        return self.checkpoints.get(source)
+        return self.checkpoints.states.get(source)
+
+    async def restore(self, source: str) -> Checkpoint:
+        return self.checkpoints.of(source)
 
     def close(self) -> None:
         self._file.close()
+
+
+def _attach(checkpoint: Checkpoint, rows: list[dict[str, Any]]) -> None:
+    parts = split_changes(checkpoint.changes) or [{}]
+    if len(parts) > len(rows):
+        raise NewspopError(f"the changes in a checkpoint of {checkpoint.source} need {len(parts)} messages to go with")
+    for index, changes in enumerate(parts):
+        state = None if index else (checkpoint.source, checkpoint.state)
+        rows[index]["newspop_batch"] = _Batch(len(rows) - index, state, changes)

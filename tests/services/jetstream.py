@@ -16,6 +16,7 @@ from tests.servers import wait_for
 from tests.services.local import LocalService
 
 POSTS = "app.bsky.feed.post"
+REPOSTS = "app.bsky.feed.repost"
 _serial = count()
 
 
@@ -32,13 +33,42 @@ def card(url):
     return {"$type": "app.bsky.embed.external", "external": {"uri": url, "title": "A title", "description": "A lead"}}
 
 
-def post(time_us=None, operation="create", collection=POSTS, **record):
+def quote(quoted, media=None):
+    embed = {"$type": "app.bsky.embed.record", "record": reference(quoted)}
+    return {"$type": "app.bsky.embed.recordWithMedia", "record": embed, "media": media} if media else embed
+
+
+def reference(event):
+    commit = event["commit"]
+    return {"uri": f"at://{event['did']}/{commit['collection']}/{commit['rkey']}", "cid": commit["cid"]}
+
+
+def commit(time_us, by, operation, collection, record):
+    """With no `by`, it is from an account of its own."""
     number = next(_serial)
-    record = {"$type": collection, "createdAt": "2001-01-01T00:00:00.000Z", "langs": ["en"], "text": "Look"} | record
-    commit = {"rev": f"3l{number:011}", "operation": operation, "collection": collection, "rkey": f"3k{number:011}"}
+    change = {"rev": f"3l{number:011}", "operation": operation, "collection": collection, "rkey": f"3k{number:011}"}
     if operation != "delete":
-        commit |= {"record": record, "cid": f"bafyrei{number:052}"}
-    return {"did": f"did:plc:{number % 997:024}", "time_us": time_us or now_us(), "kind": "commit", "commit": commit}
+        record = {"$type": collection, "createdAt": "2001-01-01T00:00:00.000Z"} | record
+        change |= {"record": record, "cid": f"bafyrei{number:052}"}
+    return {"did": f"did:plc:{by or number:0>24}", "time_us": time_us or now_us(), "kind": "commit", "commit": change}
+
+
+def post(time_us=None, operation="create", collection=POSTS, by=None, **record):
+    return commit(time_us, by, operation, collection, {"langs": ["en"], "text": "Look"} | record)
+
+
+def repost(subject, time_us=None, by=None):
+    return commit(time_us, by, "create", REPOSTS, {"subject": reference(subject)})
+
+
+def deletion(event, time_us=None):
+    deleted = commit(time_us, None, "delete", event["commit"]["collection"], None)
+    return deleted | {"did": event["did"], "commit": deleted["commit"] | {"rkey": event["commit"]["rkey"]}}
+
+
+def inactive(did, status):
+    account = {"active": False, "did": did, "seq": next(_serial), "status": status, "time": "2001-01-01T00:00:00.000Z"}
+    return {"did": did, "time_us": now_us(), "kind": "account", "account": account}
 
 
 class LocalJetstream(LocalService):

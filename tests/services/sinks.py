@@ -3,21 +3,27 @@
 import asyncio
 import json
 
+from newspop.sinks.protocol import Checkpoint
+from newspop.sinks.tables import apply_changes
 from newspop.sources.protocol import run_sources
 from newspop.tasks import together
 
 
 class ListSink:
     def __init__(self):
-        self.messages, self.checkpoints = [], {}
+        self.messages, self.checkpoints, self.tables = [], {}, {}
 
     async def send(self, messages, checkpoint=None):
         self.messages += messages
         if messages and checkpoint:
             self.checkpoints[checkpoint.source] = json.loads(json.dumps(checkpoint.state))
+            apply_changes(self.tables.setdefault(checkpoint.source, {}), json.loads(json.dumps(checkpoint.changes)))
 
     async def resume(self, source):
         return self.checkpoints.get(source)
+
+    async def restore(self, source):
+        return Checkpoint(source, self.checkpoints.get(source), dict(self.tables.get(source, {})))
 
 
 def collect_until(sources, sink, condition):

@@ -1,6 +1,5 @@
 """Options for Bluesky, Hacker News and the user's own sources."""
 
-import re
 import runpy
 from collections.abc import Callable
 from functools import wraps
@@ -8,25 +7,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from newspop.cli.options.building import Command, Decorator, option, section, setting
-from newspop.cli.options.values import Number, existing_file, keyword
+from newspop.cli.options.common import link_rules
+from newspop.cli.options.values import Number, existing_file, keyword, site_name
 from newspop_stream.errors import NewspopError
-from newspop_stream.rules.identity import canonical_url
 
 if TYPE_CHECKING:
     from newspop.sources.protocol import Source
 
 _JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
 _HACKER_NEWS = "https://hacker-news.firebaseio.com/v0"
-
-
-def _site(text: str) -> str:
-    """
-    >>> _site("https://www.Example.org/")
-    'example.org'
-    """
-    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", host := canonical_url(text.strip())):
-        raise ValueError(f"{text!r} is not a site: write a host alone, like example.org")
-    return host
 
 
 def _url_setting(name: str, default: str, scheme: str, help_text: str) -> Decorator:
@@ -51,7 +40,7 @@ def _own_source(spelled: str) -> "Source":
 
 
 def feedback_sources(command: Command) -> Command:
-    """Adds them to the `sources` that it is given. The command must take --horizon, --grace and --posts-model."""
+    """Adds them to its `sources`. The command must take --horizon, --grace, --posts-model and the options for links."""
 
     @wraps(command)
     def with_feedback(
@@ -82,7 +71,7 @@ def feedback_sources(command: Command) -> Command:
             if not bluesky:
                 return [*others, Bluesky(Jetstream(jetstream), None, bluesky_keywords)] if bluesky_keywords else others
             bar = Bar(model, min_newsworthiness) if min_newsworthiness else None
-            followed = Followed(bluesky_site, arguments["horizon"])
+            followed = Followed(bluesky_site, arguments["horizon"], link_rules(arguments))
             return [
                 *map(followed.learning_from, others),
                 Bluesky(Jetstream(jetstream), followed, bluesky_keywords, bar),
@@ -92,10 +81,10 @@ def feedback_sources(command: Command) -> Command:
 
     return section(
         "Bluesky, Hacker News and your own sources",
-        setting("--bluesky", is_flag=True, help="Count the posts on Bluesky that share a link."),
+        setting("--bluesky", is_flag=True, help="Count the accounts on Bluesky that share a link."),
         setting(
             "--bluesky-site",
-            type=_site,
+            type=site_name,
             multiple=True,
             metavar="HOST",
             help="Count links to this site, besides those of the collected news. Repeatable.",

@@ -19,6 +19,7 @@ from newspop.sinks.embedded.journal import Journal
 from newspop.sinks.embedded.notices import SavedNotices
 from newspop.sinks.embedded.snapshot import Saver, Snapshot, read_snapshot
 from newspop.sinks.protocol import Checkpoint, Message
+from newspop.sinks.tables import Checkpoints
 from newspop.tasks import together
 from newspop_stream import heartbeat
 from newspop_stream.engine.engine import Batch, Engine
@@ -69,7 +70,8 @@ async def open_embedded(
         for draft in folder.glob(DRAFTS):  # noqa: ASYNC240
             draft.unlink()
         snapshot = read_snapshot(folder / "snapshot", rules)
-        with closing(Journal(folder / "journal", snapshot.place, snapshot.checkpoints, wall_time())) as journal:
+        checkpoints = Checkpoints(snapshot.checkpoints, snapshot.tables)
+        with closing(Journal(folder / "journal", snapshot.place, checkpoints, wall_time())) as journal:
             snapshot.place = journal.start
             embedded = Embedded(folder, snapshot, journal, rules, frozen, post_model, mapping)
             await embedded.start(model)
@@ -129,7 +131,10 @@ class Embedded:
             await self._catch_up()
 
     async def resume(self, source: str) -> Any:
-        return self.checkpoints.get(source)
+        return self.checkpoints.states.get(source)
+
+    async def restore(self, source: str) -> Checkpoint:
+        return self.checkpoints.of(source)
 
     async def save(self) -> None:
         async with self._turn:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from newspop.sinks.protocol import Checkpoint, Message
 from newspop.sinks.recording import Recording
+from newspop.sinks.tables import Checkpoints
 from newspop_stream.errors import SinkUnavailable
 from newspop_stream.times import DAY, format_time
 
@@ -21,7 +22,7 @@ class Place(NamedTuple):
 class Journal:
     """`checkpoints` are those that were made before `place`."""
 
-    def __init__(self, folder: Path, place: Place, checkpoints: dict[str, Any], now: int) -> None:
+    def __init__(self, folder: Path, place: Place, checkpoints: Checkpoints, now: int) -> None:
         folder.mkdir(exist_ok=True)
         self.checkpoints = checkpoints
         self._folder = folder

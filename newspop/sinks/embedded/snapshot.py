@@ -25,6 +25,7 @@ class Snapshot(msgspec.Struct):
     settings: dict[str, str]
     place: Place = Place()
     checkpoints: dict[str, Any] = {}
+    tables: dict[str, dict[str, Any]] = {}
     contents: Contents = msgspec.field(default_factory=Contents)
     format: int = FORMAT_VERSION
 

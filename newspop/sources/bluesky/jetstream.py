@@ -1,8 +1,8 @@
-"""Read Bluesky's new posts from a Jetstream, and know which of them have been used."""
+"""Read Bluesky's events from a Jetstream, and know which posts have been used."""
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
@@ -13,6 +13,7 @@ from yarl import URL
 
 from newspop.manners import USER_AGENT
 from newspop.sources.backoff import FAULTS, Backoff, cause_of
+from newspop.sources.bluesky.events import Closure, Event, Post, parse_event
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
 from newspop_stream.times import DAY, MINUTE, SECOND, format_time, wall_time
@@ -21,8 +22,6 @@ logger = logging.getLogger(__name__)
 
 MICROS = 1000
 """In a millisecond."""
-_POSTS = "app.bsky.feed.post"
-_MAX_TEXT_CHARS = 3000
 _REWIND = 2 * SECOND * MICROS
 # Longer than the rewind, since another instance gives the same post a slightly different time.
 _MEMORY = 5 * SECOND * MICROS
@@ -30,36 +29,6 @@ _GAP = 5 * MINUTE * MICROS
 _BATCH_SIZE = 5000
 _SILENCE_SECONDS = 60
 _SILENCE_AT_THE_END_SECONDS = 5
-
-
-class Post(msgspec.Struct, gc=False):
-    time_us: int
-    """When Jetstream saw it. A post's own `createdAt` is whatever its author says."""
-    uri: str
-    record: dict[str, Any]
-    """As its author wrote it, so any field may hold anything."""
-
-    @property
-    def text(self) -> str:
-        return text[:_MAX_TEXT_CHARS] if isinstance(text := self.record.get("text"), str) else ""
-
-    @property
-    def url(self) -> str:
-        *_, author, _, key = self.uri.split("/")
-        return f"https://bsky.app/profile/{author}/post/{key}"
-
-    def links(self) -> Iterator[str]:
-        for facet in _list(self.record.get("facets")):
-            for feature in _list(_at(facet, "features")):
-                if _at(feature, "$type") == "app.bsky.richtext.facet#link" and isinstance(feature.get("uri"), str):
-                    yield feature["uri"]
-        embed = self.record.get("embed")
-        if _at(embed, "$type") == "app.bsky.embed.recordWithMedia":
-            embed = _at(embed, "media")
-        if _at(embed, "$type") == "app.bsky.embed.external" and isinstance(
-            uri := _at(_at(embed, "external"), "uri"), str
-        ):
-            yield uri
 
 
 class Cursor(msgspec.Struct):
@@ -71,38 +40,27 @@ class Cursor(msgspec.Struct):
 
     def claim(self, post: Post) -> bool:
         """Mark a post as used. False if it already was."""
-        digest = blake2b(post.uri.encode(), digest_size=8).hexdigest()
+        digest = _digest(post.uri)
         is_new = digest not in self.used
         self.used[digest] = post.time_us
         return is_new
 
-    def advance(self, posts: list[Post]) -> None:
-        self.time_us = max(self.time_us, *(post.time_us for post in posts))
+    def release(self, uri: str) -> None:
+        self.used.pop(_digest(uri), None)
+
+    def advance(self, events: list[Event]) -> None:
+        # A Jetstream may go on with the events of accounts while it misses their records.
+        times = [event.time_us for event in events if not isinstance(event, Closure)]
+        self.time_us = max([self.time_us, *times])
         self.used = {digest: time for digest, time in self.used.items() if time >= self.time_us - _MEMORY}
-
-
-class _Commit(msgspec.Struct, gc=False):
-    operation: str
-    collection: str
-    rkey: str
-    record: dict[str, Any] | None = None
-
-
-class _Event(msgspec.Struct, gc=False):
-    did: str
-    time_us: int
-    commit: _Commit | None = None
-
-
-_decode = msgspec.json.Decoder(_Event).decode
 
 
 class Jetstream:
     def __init__(self, url: str, batch_seconds: float = 1) -> None:
         self._url, self._batch_seconds = URL(url), batch_seconds
 
-    async def batches(self, cursor: Cursor, once: bool) -> AsyncGenerator[list[Post]]:
-        """Created posts, through any number of connections. The caller advances the cursor past each batch.
+    async def batches(self, cursor: Cursor, collections: list[str], once: bool) -> AsyncGenerator[list[Event]]:
+        """Events, through any number of connections. The caller advances the cursor past each batch.
 
         With `once`, it ends on reaching the present.
         """
@@ -113,17 +71,18 @@ class Jetstream:
             while True:
                 start, reached = cursor.time_us - _REWIND, cursor.time_us
                 url = self._url.update_query(
-                    wantedCollections=_POSTS, maxMessageSizeBytes=MAX_EVENT_BYTES, cursor=start
+                    wantedCollections=collections, maxMessageSizeBytes=MAX_EVENT_BYTES, cursor=start
                 )
                 try:
                     # A size limit of our own would end the connection at the same record every time.
                     async with session.ws_connect(url, max_msg_size=0, decode_text=False) as socket:
                         while True:
                             frames = await self._receive(socket, once)
-                            if posts := _posts_in(frames, start):
-                                _warn_of_gap(cursor.time_us, posts[0].time_us)
-                                yield posts
-                            if end and (not frames or (posts and cursor.time_us >= end)):
+                            events = _events_in(frames, start)
+                            if events:
+                                _warn_of_gap(cursor.time_us, events[0].time_us)
+                                yield events
+                            if end and (not frames or (events and cursor.time_us >= end)):
                                 return
                 except FAULTS as error:
                     if cursor.time_us > reached:
@@ -151,19 +110,10 @@ class Jetstream:
         raise ConnectionError("it has gone silent" if deadline.expired() else "the connection has ended")
 
 
-def _posts_in(frames: list[bytes], start: int) -> list[Post]:
+def _events_in(frames: list[bytes], start: int) -> list[Event]:
     # One time from the far future would put the cursor beyond every post to come.
     end = (wall_time() + DAY) * MICROS
-    posts = []
-    for frame in frames:
-        try:
-            event = _decode(frame)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            continue
-        commit = event.commit
-        if commit and commit.record and (commit.operation, commit.collection) == ("create", _POSTS):
-            posts.append(Post(event.time_us, f"at://{event.did}/{_POSTS}/{commit.rkey}", commit.record))
-    return [post for post in posts if start <= post.time_us <= end]
+    return [event for event in map(parse_event, frames) if event and start <= event.time_us <= end]
 
 
 def _warn_of_gap(before: int, after: int) -> None:
@@ -172,9 +122,5 @@ def _warn_of_gap(before: int, after: int) -> None:
         logger.warning("Jetstream has no posts from %s to %s", *(format_time(t // MICROS) for t in (before, after)))
 
 
-def _at(value: object, key: str) -> Any:
-    return value.get(key) if isinstance(value, dict) else None
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+def _digest(uri: str) -> str:
+    return blake2b(uri.encode(), digest_size=8).hexdigest()

@@ -2,27 +2,31 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
 from newspop.sinks.protocol import Checkpoint, Message, Sink
+from newspop.sinks.tables import apply_changes, padded
 from newspop.sources.hacker_news import ID_PREFIX
 from newspop.sources.protocol import Source
+from newspop_stream.events import MAX_ID_CHARS, MAX_LINKS
 from newspop_stream.rules.identity import canonical_url, host_of
+from newspop_stream.rules.links import LinkRules, is_opaque
 from newspop_stream.times import DAY, wall_time
 
 MAX_FOLLOWED = 20_000
 _CHECKPOINT = "bluesky-sites"
+_SITE = "site "
+_LINK = "link "
 _SITE_LIFE = 30 * DAY
 # Anybody posts on these, so one item there says nothing about the millions of other links.
 _GIANTS = frozenset(
     {
-        *("youtube.com", "youtu.be", "twitch.tv", "tiktok.com", "vimeo.com", "spotify.com", "soundcloud.com"),
-        *("x.com", "twitter.com", "bsky.app", "facebook.com", "instagram.com", "threads.com", "threads.net"),
+        *("youtube.com", "twitch.tv", "tiktok.com", "vimeo.com", "spotify.com", "soundcloud.com"),
+        *("x.com", "bsky.app", "facebook.com", "instagram.com", "threads.com"),
         *("reddit.com", "linkedin.com", "t.me", "discord.com", "discord.gg", "patreon.com", "ko-fi.com", "etsy.com"),
         *("github.com", "medium.com", "open.substack.com", "wikipedia.org", "archive.org", "note.com", "pixiv.net"),
         *("google.com", "apple.com", "amazon.com", "steampowered.com", "tenor.com", "giphy.com", "imgur.com"),
@@ -34,11 +38,18 @@ _GIANTS = frozenset(
 class Followed:
     """The given sites, with their subdomains, and what is learned from the news that we collect."""
 
-    def __init__(self, sites: Iterable[str], horizon: int) -> None:
+    def __init__(self, sites: Iterable[str], horizon: int, links: LinkRules | None = None) -> None:
         self.learns = False
-        self._sites, self._horizon = frozenset(sites), horizon
-        self._last_days: dict[int, int] = {}
-        """For each host and link that was learned. Checksums keep the checkpoint small, and a clash is harmless."""
+        self.horizon = horizon
+        self.links = links or LinkRules()
+        self._named = frozenset(name for site in sites for name in (site, self.links.site(site)))
+        self._last_days: dict[str, int] = {}
+        """For each site and link that was learned. It is the checkpoint's table."""
+        self._checksums: dict[int, int] = {}
+        """The same for checksums of hosts and canonical links, which is all that older checkpoints have."""
+        self.sites = self._all_sites()
+        """Those with any link that is followed. It is replaced, never changed."""
+        self._today = 0
         self._loaded = False
         self._turn = asyncio.Lock()
 
@@ -48,45 +59,80 @@ class Followed:
 
     def __contains__(self, link: str) -> bool:
         """`link` is in canonical form."""
-        if not (self.learns or self._sites):
+        if is_opaque(link):
+            return False
+        if not (self.learns or self._named):
             return True
+        key = self.links.key(link)
+        site = host_of(key) or ""
         host = host_of(link) or ""
-        return _key(host) in self._last_days or _key(link) in self._last_days or _is_within(host, self._sites)
+        return (
+            self._last_days.get(_SITE + site, -1) >= self._today
+            or self._last_days.get(_LINK + key, -1) >= self._today
+            or any(_is_within(name, self._named) for name in {site, host})
+            or (bool(self._checksums) and any(_checksum(text) in self._checksums for text in (host, link, site, key)))
+        )
 
     async def load(self, sink: Sink) -> None:
         async with self._turn:
             if self.learns and not self._loaded:
-                today = wall_time() // DAY
-                saved = await sink.resume(_CHECKPOINT) or []
-                self._last_days = {key: day for day, keys in saved if day >= today for key in keys}
+                saved = await sink.restore(_CHECKPOINT)
+                self._checksums = {checksum: day for day, checksums in saved.state or [] for checksum in checksums}
+                self._update(saved.changes, wall_time() // DAY)
                 self._loaded = True
 
     async def learn(self, messages: Sequence[Message], sink: Sink) -> Sequence[Message]:
-        """Send the news that teaches us something, with all that we then know as its checkpoint. Returns the rest."""
+        """Send the news that teaches us something, with that as its checkpoint. Returns the rest."""
         now = wall_time()
-        if not any(self._lessons(message, now) for message in messages):
+        if not any(self._new_entries(message, now) for message in messages):
             return messages
         async with self._turn:
-            lessons = [self._lessons(message, now) for message in messages]
-            known = self._last_days | {key: day for lesson in lessons for key, day in lesson.items()}
-            current = [(key, day) for key, day in known.items() if day >= now // DAY]
-            kept = dict(nlargest(MAX_FOLLOWED, reversed(current), key=itemgetter(1)))
-            by_day = defaultdict(list)
-            for key, day in kept.items():
-                by_day[day].append(key)
-            news = [message for message, lesson in zip(messages, lessons, strict=True) if lesson]
-            await sink.send(news, Checkpoint(_CHECKPOINT, list(by_day.items())))
-            self._last_days = kept
-        return [message for message, lesson in zip(messages, lessons, strict=True) if not lesson]
+            entries = [self._new_entries(message, now) for message in messages]
+            news = [message for message, new in zip(messages, entries, strict=True) if new]
+            if news:
+                changes = self._changes(entries, now // DAY)
+                await sink.send(padded(news, changes, news[-1]), Checkpoint(_CHECKPOINT, self._state(), changes))
+                self._update(changes, now // DAY)
+        return [message for message, new in zip(messages, entries, strict=True) if not new]
 
-    def _lessons(self, message: Message, now: int) -> dict[int, int]:
-        if message["type"] != "news" or message.get("deleted") or not message.get("url"):
+    def _new_entries(self, message: Message, now: int) -> dict[str, int]:
+        if message["type"] != "news" or message.get("deleted"):
             return {}
-        host = host_of(link := canonical_url(message["url"])) or ""
-        link_alone = str(message.get("id")).startswith(ID_PREFIX) or _is_within(host, _GIANTS)
-        key, life = (_key(link), self._horizon) if link_alone else (_key(host), max(_SITE_LIFE, self._horizon))
-        last_day = (now + life) // DAY
-        return {key: last_day} if self._last_days.get(key, 0) < last_day else {}
+        is_story = str(message.get("id")).startswith(ID_PREFIX)
+        entries = {}
+        for link in _links_of(message):
+            key = self.links.key(link)
+            site = host_of(key) or ""
+            if is_story or _is_within(site, _GIANTS):
+                entries[_LINK + key] = (now + self.horizon) // DAY
+            else:
+                entries[_SITE + site] = (now + max(_SITE_LIFE, self.horizon)) // DAY
+        return {name: day for name, day in entries.items() if self._last_days.get(name, 0) < day}
+
+    def _changes(self, entries: Iterable[dict[str, int]], today: int) -> dict[str, int | None]:
+        """Those that add these entries, and drop what has lapsed or is over the limit."""
+        new = {name: day for some in entries for name, day in some.items()}
+        known = self._last_days | new
+        current = [name for name, day in known.items() if day >= today]
+        kept = nlargest(MAX_FOLLOWED, reversed(current), key=known.__getitem__)
+        return {**new, **dict.fromkeys(known.keys() - kept)}
+
+    def _update(self, changes: Mapping[str, int | None], today: int) -> None:
+        apply_changes(self._last_days, changes)
+        self._today = today
+        self._checksums = {checksum: day for checksum, day in self._checksums.items() if day >= today}
+        self.sites = self._all_sites()
+
+    def _state(self) -> list[tuple[int, list[int]]]:
+        by_day = defaultdict(list)
+        for checksum, day in self._checksums.items():
+            by_day[day].append(checksum)
+        return list(by_day.items())
+
+    def _all_sites(self) -> frozenset[str]:
+        named = [self.links.site(site) for site in self._named]
+        learned = [host_of(name.partition(" ")[2]) for name, day in self._last_days.items() if day >= self._today]
+        return frozenset(site for site in named + learned if site and not is_opaque(site))
 
 
 @dataclass
@@ -106,14 +152,28 @@ class _Watching:
 
     async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
         rest = await self.followed.learn(messages, self.sink)
-        # A checkpoint needs a message to go with, and news that comes twice changes nothing.
-        await self.sink.send(rest or (messages[:1] if checkpoint else []), checkpoint)
+        if checkpoint and len(rest) < len(messages):
+            # A checkpoint needs messages to go with, and news that comes twice changes nothing.
+            news = next(message for message in messages if message["type"] == "news")
+            rest = padded(rest or [news], checkpoint.changes, news)
+        await self.sink.send(rest, checkpoint)
 
     async def resume(self, source: str) -> Any:
         return await self.sink.resume(source)
 
+    async def restore(self, source: str) -> Checkpoint:
+        return await self.sink.restore(source)
 
-def _key(text: str) -> int:
+
+def _links_of(news: Message) -> list[str]:
+    """Those by which a share can reach it, in canonical form."""
+    aliases = news.get("aliases")
+    urls = [news.get("url"), *(aliases[:MAX_LINKS] if isinstance(aliases, list | tuple) else ())]
+    links = [canonical_url(url.strip()) for url in urls if isinstance(url, str)]
+    return [link for link in links if len(link) <= MAX_ID_CHARS and host_of(link) and not is_opaque(link)]
+
+
+def _checksum(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 

@@ -1,4 +1,4 @@
-"""Posts on Bluesky that share a link, as increments, and those that have a keyword, as posts."""
+"""The accounts on Bluesky that share a link, as increments, and the posts that have a keyword, as posts."""
 
 import asyncio
 from collections.abc import Sequence
@@ -9,16 +9,18 @@ from typing import NamedTuple
 import msgspec
 
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop.sources.bluesky.jetstream import MICROS, Cursor, Jetstream, Post
+from newspop.sinks.tables import padded
+from newspop.sources.bluesky.counting import PLATFORM, Counter, listening
+from newspop.sources.bluesky.events import POSTS, REPOSTS, Deletion, Event, Post
+from newspop.sources.bluesky.jetstream import MICROS, Cursor, Jetstream
 from newspop.sources.bluesky.sites import Followed
 from newspop.sources.keywords import matched_topics
 from newspop.sources.links import is_web
 from newspop_stream.events import MAX_ID_CHARS
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.rules.identity import canonical_url
-from newspop_stream.times import HOUR, MINUTE, format_time, wall_time
+from newspop_stream.times import MINUTE, format_time, wall_time
 
-PLATFORM = "bluesky"
 MAX_LINKS_PER_POST = 30
 _LONG_STOP = 10 * MINUTE
 _HEAD_START_SECONDS = 60
@@ -45,27 +47,40 @@ class Bluesky:
         self._started = wall_time()
 
     async def run(self, sink: Sink, once: bool) -> None:
-        if followed := self._followed:
-            await followed.load(sink)
-        saved = await sink.resume(PLATFORM)
-        cursor = msgspec.convert(saved, Cursor) if saved else Cursor(self._started * MICROS)
-        hour_heard = _hour(cursor.time_us) if saved else 0
-        if followed and followed.learns and not once and self._started - cursor.time_us // MICROS > _LONG_STOP:
+        cursor, counter = await self._restore(sink)
+        is_late = self._started - cursor.time_us // MICROS > _LONG_STOP
+        if self._followed and self._followed.learns and is_late and not once:
             # The news that we missed must come first, or its links would be passed over.
             await asyncio.sleep(_HEAD_START_SECONDS)
-        async with aclosing(self._jetstream.batches(cursor, once)) as batches:
-            async for posts in batches:
+        collections = [POSTS, REPOSTS] if counter else [POSTS]
+        async with aclosing(self._jetstream.batches(cursor, collections, once)) as batches:
+            async for events in batches:
                 messages: list[Message] = []
-                for post, shares in zip(posts, await self._worthy_shares(posts), strict=True):
-                    if (found := shares + self._by_keyword(post)) and cursor.claim(post):
-                        messages += found
-                    if followed and _hour(post.time_us) > hour_heard:
-                        hour_heard = _hour(post.time_us)
-                        # Rule 2 would take hours in which nobody shares our links for an outage.
-                        messages.append(_increment(post, 0, id="bluesky:listening"))
-                cursor.advance(posts)
-                if messages:
-                    await sink.send(messages, Checkpoint(PLATFORM, msgspec.to_builtins(cursor)))
+                for event, links in zip(events, await self._worthy_links(events), strict=True):
+                    if isinstance(event, Post):
+                        messages += self._from_post(event, links, cursor, counter)
+                    elif counter:
+                        messages += _from_other(event, cursor, counter)
+                cursor.advance(events)
+                if messages or (counter and counter.shares.has_changed):
+                    changes = counter.take_changes(cursor.time_us) if counter else {}
+                    checkpoint = Checkpoint(PLATFORM, msgspec.to_builtins(cursor), changes)
+                    await sink.send(padded(messages, changes, listening(events[-1])), checkpoint)
+
+    async def _restore(self, sink: Sink) -> tuple[Cursor, Counter | None]:
+        saved = await sink.restore(PLATFORM)
+        cursor = msgspec.convert(saved.state, Cursor) if saved.state else Cursor(self._started * MICROS)
+        if not self._followed:
+            return cursor, None
+        await self._followed.load(sink)
+        heard_us = cursor.time_us if saved.state else 0
+        return cursor, await asyncio.to_thread(Counter, self._followed, saved.changes, heard_us)
+
+    def _from_post(self, post: Post, links: Sequence[str], cursor: Cursor, counter: Counter | None) -> list[Message]:
+        messages = self._by_keyword(post)
+        if (messages or links) and not cursor.claim(post):
+            return []
+        return [*counter.count(post, links), *messages, *counter.zeros(post)] if counter else messages
 
     def _by_keyword(self, post: Post) -> list[Message]:
         if not (self._keywords and (topics := matched_topics(self._keywords, post.text))):
@@ -73,31 +88,36 @@ class Bluesky:
         fields = {"id": post.uri, "text": post.text, "topic": topics, "url": post.url}
         return [{"type": "post", **fields, "published_at": format_time(post.time_us // MICROS)}]
 
-    async def _worthy_shares(self, posts: list[Post]) -> list[list[Message]]:
-        shares = list(map(self._shares, posts))
-        if self._bar and (sharing := [index for index, found in enumerate(shares) if found]):
-            scores, _ = await asyncio.to_thread(self._bar.model.scores, [posts[index].text for index in sharing])
-            for index, score in zip(sharing, scores, strict=True):
+    async def _worthy_links(self, events: list[Event]) -> list[Sequence[str]]:
+        links: list[Sequence[str]] = [()] * len(events)
+        texts = {}
+        for index, event in enumerate(events):
+            if isinstance(event, Post):
+                links[index] = self._followed_links(event)
+                if links[index]:
+                    texts[index] = event.text
+        if self._bar and texts:
+            scores, _ = await asyncio.to_thread(self._bar.model.scores, list(texts.values()))
+            for index, score in zip(texts, scores, strict=True):
                 if score < self._bar.least:
-                    shares[index] = []
-        return shares
+                    links[index] = ()
+        return links
 
-    def _shares(self, post: Post) -> list[Message]:
+    def _followed_links(self, post: Post) -> list[str]:
         if not self._followed:
             return []
         urls = {
-            link: url
+            canonical_url(url): url
             for url in map(str.strip, islice(post.links(), MAX_LINKS_PER_POST))
             if is_web(url) and len(url) <= MAX_ID_CHARS
-            if (link := canonical_url(url)) and link in self._followed
         }
-        return [_increment(post, 1, url=url) for url in urls.values()]
+        return [url for link, url in urls.items() if link and link in self._followed]
 
 
-def _increment(post: Post, delta: int, **target: str) -> Message:
-    observed = format_time(post.time_us // MICROS)
-    return {"type": "feedback", **target, "delta": delta, "platform": PLATFORM, "observed_at": observed}
-
-
-def _hour(time_us: int) -> int:
-    return time_us // MICROS // HOUR
+def _from_other(event: Event, cursor: Cursor, counter: Counter) -> list[Message]:
+    if isinstance(event, Deletion):
+        if event.uri not in counter.shares:
+            return []
+        # Some clients edit a post by deleting it and making it again under the same URI.
+        cursor.release(event.uri)
+    return counter.count(event)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.servers import free_port, newspop_command, running, wait_for
 from tests.services.feeds import item, rss
-from tests.services.jetstream import LocalJetstream
+from tests.services.jetstream import LocalJetstream, card, deletion, post, repost
 
 URL = "https://paper.example/a"
 
@@ -26,14 +26,18 @@ def test_a_move_to_kafka_keeps_the_model_and_counts_each_share_once(newspop, kaf
         run = newspop_command("run", *sources, "--listen", free_port())
         with running([*run, "--model", "model"], "alone.log"):
             jetstream.wait_for_subscriber()
-            jetstream.share(URL, times=3)
+            posts = [post(embed=card(URL)) for _ in range(3)]
+            jetstream.add(*posts)
             wait_for(lambda: journalled() == 3)
-        jetstream.share(URL, times=4)
+        jetstream.add(deletion(posts[0]), *(repost(posts[1]) for _ in range(5)))
         newspop("publish", *Path("newspop-data").glob("journal/*"), *servers)
         with running([*run, *servers, "--redis", redis_url, "--moved-from", "newspop-data"], "moved.log"):
             wait_for(lambda: count() >= 7)
             assert count() == 7
             assert client.hget(f"{prefix}:stats", "model:version") == "1"
+        jetstream.add(deletion(posts[2]))
+        with running([*run, *servers, "--redis", redis_url], "later.log"):
+            wait_for(lambda: count() == 6)
 
 
 def test_a_folder_that_run_did_not_make_is_refused(newspop):

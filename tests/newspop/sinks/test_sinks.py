@@ -1,5 +1,6 @@
 import asyncio
 import json
+import shutil
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
@@ -7,20 +8,24 @@ import pytest
 
 import newspop
 from newspop.sinks import kafka as kafka_sink
+from newspop.sinks.embedded.driver import open_embedded
 from newspop.sinks.kafka import KafkaSink
 from newspop.sinks.protocol import Checkpoint
 from newspop.sinks.recording import Recording
+from newspop.sinks.tables import padded
 from newspop_stream.errors import NewspopError, SinkUnavailable
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.browser import open_browser
 from newspop_stream.kafka.cluster import Cluster
+from newspop_stream.kafka.sender import open_producer, send
+from newspop_stream.rules.settings import Rules
 from tests.servers import Restartable, free_port, kafka_server
 
 STORY = {"type": "news", "id": "a", "title": "Rates rise", "topic": "tech"}
 LIKE = {"type": "feedback", "id": "a", "delta": 1}
 
 
-@pytest.fixture(params=["file", "kafka"])
+@pytest.fixture(params=["file", "run", "kafka"])
 def open_sink(request, prefix):
     @asynccontextmanager
     async def open_file():
@@ -29,6 +34,8 @@ def open_sink(request, prefix):
 
     if request.param == "file":
         return open_file
+    if request.param == "run":
+        return lambda: open_embedded(Path("data"), Rules(), None, frozen=True)
     cluster = Cluster(request.getfixturevalue("kafka"))
     return lambda: KafkaSink(cluster, prefix, Inputs.of(prefix))
 
@@ -46,12 +53,71 @@ def test_each_source_resumes_from_its_own_latest_checkpoint(open_sink):
     assert asyncio.run(scenario()) == [{"cursor": 2}, {"cursor": 7}]
 
 
-def test_a_file_cut_anywhere_keeps_a_batch_only_with_its_checkpoint():
+def test_a_table_is_the_sum_of_the_changes_that_went_with_messages(open_sink):
+    large = {f"key {n}": ["é" * 500, n] for n in range(3000)}
+
+    async def scenario():
+        async with open_sink() as sink:
+            assert await sink.restore("one") == Checkpoint("one", None, {})
+            await sink.restore("two")
+            await sink.send([LIKE], Checkpoint("one", 1, {"a": 1, "b": [2], "c": 0}))
+            await sink.send(padded([STORY], large, STORY), Checkpoint("two", 7, large))
+            await sink.send([LIKE], Checkpoint("one", 2, {"a": None, "b": "new", "never set": None}))
+            await sink.send([LIKE], Checkpoint("one", 3))
+            await sink.send([], Checkpoint("one", 4, {"c": None}))
+        async with open_sink() as sink:
+            return await sink.restore("one"), await sink.restore("two"), await sink.resume("one")
+
+    assert asyncio.run(scenario()) == (("one", 3, {"b": "new", "c": 0}), ("two", 7, large), 3)
+
+
+def test_a_recording_spreads_changes_over_rows_that_can_be_read():
+    checkpoint = Checkpoint("likes", 1, dict.fromkeys(map(str, range(3000)), "x" * 1000))
+    with closing(Recording(Path("out.jsonl"))) as recording:
+        with pytest.raises(NewspopError, match="need 16 messages"):
+            asyncio.run(recording.send([STORY], checkpoint))
+        asyncio.run(recording.send([STORY, *[LIKE] * 15], checkpoint))
+    assert newspop.replay("out.jsonl")["tech"][0]["count"] == 15
+
+
+def test_after_a_crash_a_table_comes_from_the_snapshot_and_the_journal():
+    async def scenario():
+        async with open_embedded(Path("data"), Rules(), None, frozen=True) as engine:
+            await engine.send([LIKE], Checkpoint("likes", 1, {"a": 1, "b": 2}))
+            await engine.save()
+            await engine.send([LIKE], Checkpoint("likes", 2, {"a": None, "c": 3}))
+            shutil.copytree("data", "crashed")
+        async with open_embedded(Path("crashed"), Rules(), None, frozen=True) as engine:
+            return await engine.restore("likes")
+
+    assert asyncio.run(scenario()) == ("likes", 2, {"b": 2, "c": 3})
+
+
+def test_an_open_transaction_of_another_source_hides_no_checkpoint(kafka, prefix):
+    async def scenario():
+        async with (
+            KafkaSink(Cluster(kafka), prefix, Inputs.of(prefix)) as sink,
+            open_producer(Cluster(kafka), transactional_id=prefix) as other,
+        ):
+            await sink.restore("likes")
+            await other.begin_transaction()
+            await send(other, f"{prefix}.checkpoints", [(b"%d" % n, b"1", []) for n in range(20)])
+            await sink.send([LIKE], Checkpoint("likes", 1, {"a": 1}))
+            restoring = asyncio.create_task(sink.restore("likes"))
+            await asyncio.wait([restoring], timeout=2)
+            await other.abort_transaction()
+            return await restoring
+
+    assert asyncio.run(scenario()) == ("likes", 1, {"a": 1})
+
+
+def test_a_file_cut_anywhere_keeps_a_batch_only_with_its_checkpoint(monkeypatch):
+    monkeypatch.setattr("newspop.sinks.tables._PART_BYTES", 15)
     path = Path("out.jsonl")
     with closing(Recording(path)) as recording:
         asyncio.run(recording.send([STORY]))
         for cursor in (3, 6):
-            asyncio.run(recording.send([LIKE] * 3, Checkpoint("likes", cursor)))
+            asyncio.run(recording.send([LIKE] * 3, Checkpoint("likes", cursor, {str(cursor - n): 1 for n in range(3)})))
     whole = path.read_bytes()
     assert newspop.replay(path)["tech"][0]["count"] == 6
     for size in range(len(whole) + 1):
@@ -59,6 +125,7 @@ def test_a_file_cut_anywhere_keeps_a_batch_only_with_its_checkpoint():
         with closing(Recording(path)) as recording:
             likes = sum("delta" in json.loads(line) for line in recording.lines())
             assert likes == (asyncio.run(recording.resume("likes")) or 0)
+            assert likes == len(asyncio.run(recording.restore("likes")).changes)
 
 
 @pytest.mark.parametrize("content", ["id,title\n1,Rates rise\n", "my notes", '{"id": 1}'])

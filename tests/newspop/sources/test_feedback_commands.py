@@ -14,7 +14,7 @@ from tests import in_process
 from tests.kafka_client import Kafka
 from tests.servers import ROOT, newspop_command, running, wait_for
 from tests.services.hacker_news import LocalHackerNews
-from tests.services.jetstream import LocalJetstream, now_us
+from tests.services.jetstream import LocalJetstream, card, deletion, now_us, post, repost
 from tests.services.local import LocalService
 
 
@@ -70,6 +70,26 @@ def test_counts_are_exact_through_kills(destination):
         assert site.polls_of(1) > 1
     assert counted() == shared
     assert "Traceback" not in Path("log").read_text()
+
+
+def test_who_shared_a_link_is_known_after_a_kill(destination):
+    where, read = destination
+    url, end = "https://example.org/a", "https://example.org/end"
+
+    def total(link):
+        return sum(row["delta"] for row in read() if row.get("url") == link)
+
+    first, second, regretted = (post(by=name, embed=card(url)) for name in ("ann", "ann", "bob"))
+    lives = [([first, regretted], 2), ([second, repost(first), deletion(first)], 3), ([deletion(regretted)], 2)]
+    with LocalJetstream() as jetstream:
+        command = newspop_command("collect", *where, "--bluesky", "--jetstream", jetstream.url)
+        for life, (events, count) in enumerate(lives, 1):
+            with running(command, "log"):
+                jetstream.wait_for_subscriber()
+                jetstream.add(*(event | {"time_us": now_us()} for event in [*events, post(embed=card(end))]))
+                wait_for(lambda life=life: total(end) == life)
+                assert total(url) == count
+            wait_for(lambda: not jetstream.subscribers)
 
 
 def test_the_sites_of_feeds_are_followed():

@@ -70,7 +70,9 @@ class Shares:
         own_count = len(urls)
         for url in others:
             urls.setdefault(self._share_of(name, url), url)
-        record = _Record(time_us, tuple(urls.values()), own_count)
+        # A share is taken back in the spelling that was counted, whichever of the account's records goes last.
+        spellings = tuple(self._counted[share][0] if share in self._counted else url for share, url in urls.items())
+        record = _Record(time_us, spellings, own_count)
         self._changes[name] = record
         return self._remember(name, record)
 

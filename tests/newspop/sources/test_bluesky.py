@@ -303,7 +303,8 @@ def front_page_zeros(sink):
     return Counter(m["url"] for m in sink.messages if m.get("delta") == 0 and "url" in m)
 
 
-def test_each_followed_site_gets_a_zero_a_day_also_through_restarts(jetstream):
+def test_each_followed_site_gets_a_zero_a_day_also_through_restarts(jetstream, monkeypatch):
+    monkeypatch.setattr("newspop.sources.bluesky.source._HEAD_START_SECONDS", 0)
     start = now_us() - 60 * HOUR * 1000
     sink = resumed_at(start)
     learn(sink, news("https://bbc.co.uk/1"), news("https://paper.example/1", id="hn:1"))

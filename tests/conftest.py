@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests import browser, servers
 from tests.deployment import Deployment
+from tests.released import RELEASED, environment_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -63,6 +64,15 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The environment in which the command line is that of the released version."""
+    try:
+        return environment_of(RELEASED, tmp_path_factory.mktemp("released"))
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip(f"this is not a clone that has the commit {RELEASED}")
 
 
 @pytest.fixture

@@ -20,8 +20,8 @@ class Deployment(ExitStack):
         self.log = folder / f"{prefix}.log"
         self.options = ["--kafka", kafka, "--redis", redis_url, "--prefix", prefix]
 
-    def start_worker(self, *options):
-        return self.enter_context(running(newspop_command("worker", *self.options, *options), self.log))
+    def start_worker(self, *options, env=None):
+        return self.enter_context(running(newspop_command("worker", *self.options, *options), self.log, env))
 
     def start_worker_at(self, clock, *options):
         """Its wall time is that of a `ShiftedClock`."""

@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from benchmarks.links import share_reached
+
 EVERYTHING = ("--json", "-k", 100_000)
 
 
@@ -30,6 +32,11 @@ def test_a_history_gives_the_same_boards_in_memory_and_in_redis(newspop, public_
     given = {row["id"]: int(row["count"]) for row in rows(history)}
     assert len(items) > 50
     assert observed_counts(items) == {item["id"]: given[item["id"]] for item in items}
+
+
+@pytest.mark.parametrize("name", ["outlets-2019", "nyt-2022"])
+def test_real_links_are_reached_however_they_are_spelled(public_data, name):
+    assert share_reached({row["url"] for row in rows(public_data / f"{name}.csv.gz")}) > 0.99
 
 
 @pytest.fixture(scope="module")

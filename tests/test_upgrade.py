@@ -86,7 +86,8 @@ def test_redis_data(newspop, released, old_model, live):
     live.start_worker()
     live.wait_for(lambda: counts(live.items().values()) == COUNTS_OPENED)
     assert send(AFTER) == COUNTS_AFTER
-    assert (live.stat("model:version"), live.stat("orphaned"), live.stat("waiting")) == (1, 0, 1)
+    # No item took the front page's increment, nor the lesser of the ferry's old totals.
+    assert (live.stat("model:version"), live.stat("orphaned"), live.stat("waiting")) == (1, 0, 2)
     assert "upgrade newspop" in newspop("worker", *live.options, env=released, status=1).stderr
 
 

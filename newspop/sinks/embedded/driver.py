@@ -108,6 +108,7 @@ class Embedded:
         if registry.serving:
             file = await registry.file(registry.serving)
             self._engine.scorer = open_scorer(file, "the stored model", self._engine.rules.horizon)
+        await self._engine.relink()
         await self.save()
 
     async def run(self) -> None:

@@ -14,7 +14,7 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import Contents
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Versioned(msgspec.Struct):
@@ -42,6 +42,7 @@ def read_snapshot(path: Path, rules: Rules) -> Snapshot:
     except msgspec.DecodeError:
         raise NewspopError(f"{path} is damaged; move it away, and the boards are rebuilt from the journal") from None
     rules.check_against(snapshot.settings, f"the data in {path.parent}", "--data")
+    snapshot.format = FORMAT_VERSION
     return snapshot
 
 

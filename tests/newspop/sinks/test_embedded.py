@@ -92,7 +92,7 @@ def test_a_folder_in_use_or_made_otherwise_is_refused():
                 await opened().__aenter__()
         with pytest.raises(NewspopError, match="made with --horizon 48h, not 1h"):
             await opened(horizon=HOUR).__aenter__()
-        for content, cause in ((msgspec.msgpack.encode({"format": 2}), "upgrade newspop"), (b"\xc1", "is damaged")):
+        for content, cause in ((msgspec.msgpack.encode({"format": 3}), "upgrade newspop"), (b"\xc1", "is damaged")):
             (DATA / "snapshot").write_bytes(content)
             with pytest.raises(NewspopError, match=cause):
                 await opened().__aenter__()

@@ -7,6 +7,7 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from newspop.cli.options.building import Command, section, setting
+from newspop.cli.options.common import link_rules
 from newspop.cli.options.feedback import feedback_sources
 from newspop.cli.options.values import keyword, topic_name
 from newspop_stream.times import SECOND, parse_duration
@@ -23,14 +24,15 @@ _FEED_SETTINGS = ("feed", "google_news", "google_news_edition", "google_news_url
 def sources(command: Command) -> Command:
     """Passed on as `sources`, which imports and builds them when it is called.
 
-    The command must have `--timezone` and `--date-order`.
+    The command must have `--timezone`, `--date-order` and the options for matching links.
     """
     command = feedback_sources(command)
 
     @wraps(command)
     def with_sources(**arguments: Any) -> Any:
         settings = {name: arguments.pop(name) for name in _FEED_SETTINGS}
-        build = partial(_feeds, zone=arguments["timezone"], date_order=arguments["date_order"], **settings)
+        parsing = {"zone": arguments["timezone"], "date_order": arguments["date_order"], "links": link_rules(arguments)}
+        build = partial(_feeds, **parsing, **settings)
         return command(sources=build, **arguments)
 
     return _feed_options(with_sources)

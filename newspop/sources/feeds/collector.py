@@ -16,6 +16,7 @@ from yarl import URL
 from newspop.sinks.protocol import Sink
 from newspop.sources.feeds.feed import Feed, Listing, Target, Tools
 from newspop.sources.feeds.fetching import open_fetcher, web_address
+from newspop.sources.feeds.memory import Memory
 from newspop.sources.feeds.outbox import CHECKPOINT, Outbox
 from newspop.sources.feeds.parsers import Parsers
 from newspop.sources.feeds.settings import FeedError, Parsing, Subscription
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_BACKOFF_SECONDS = 3600
 _LONGEST_RETRY_AFTER_SECONDS = 24 * 3600
+
+_Members = dict[Target, tuple[Feed, asyncio.Task[None]]]
 
 
 class Feeds:
@@ -42,11 +45,12 @@ class Feeds:
         self._parsing, self._resolver = parsing or Parsing(), resolver
 
     async def run(self, sink: Sink, once: bool) -> None:
-        outbox = Outbox(sink, await sink.resume(CHECKPOINT) or {}, once)
+        outbox = Outbox(sink, Memory(await sink.resume(CHECKPOINT)), once)
         with closing(Parsers(self._parsing)) as parsers:
             async with open_fetcher(self._resolver) as fetcher:
                 polling = _Polling(Tools(fetcher, parsers, outbox, self._topics), None if once else self._every)
                 await polling.run(self._subscriptions)
+        await outbox.finish()
         if not polling.worked:
             raise NewspopError("no feed could be read")
         logger.info("read %s of %d", counted(polling.worked, "feed"), polling.worked + polling.failed)
@@ -78,7 +82,7 @@ class _Polling:
 
     async def _keep_polling(self, feed: Feed, is_listed: bool) -> None:
         failures = 0
-        members: dict[Target, asyncio.Task[None]] = {}
+        members: _Members = {}
         while True:
             retry_after = 0.0
             try:
@@ -99,16 +103,19 @@ class _Polling:
             # The jitter spreads out feeds that started together.
             await asyncio.sleep(pause_after(failures, self._every, retry_after) * random.uniform(1, 1.1))
 
-    async def _follow(self, parent: Feed, listing: Listing, members: dict[Target, asyncio.Task[None]]) -> None:
+    async def _follow(self, parent: Feed, listing: Listing, members: _Members) -> None:
         """Poll the feeds that a list now has, and no others."""
         targets = self._targets(listing.feeds, f"{parent.number}.", parent.target, listing)
-        for target in members.keys() - targets.keys():
-            members.pop(target).cancel()
+        dropped = [members.pop(target) for target in members.keys() - targets.keys()]
+        for _, task in dropped:
+            task.cancel()
         for target, number in targets.items():
             if target not in members:
                 feed = Feed(target, number, self._tools)
-                members[target] = self._tasks.create_task(self._keep_polling(feed, is_listed=True))
+                members[target] = feed, self._tasks.create_task(self._keep_polling(feed, is_listed=True))
                 await asyncio.sleep(0)
+        for feed, _ in dropped:
+            feed.close()
 
     def _targets(
         self, subscriptions: Iterable[Subscription], prefix: str, parent: Target | None, listing: Listing | None

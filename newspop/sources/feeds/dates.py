@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from babel import Locale, UnknownLocaleError
 
@@ -27,6 +28,9 @@ _ZONES = {
     "KST": "+0900", "AWST": "+0800", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200", "NZDT": "+1300", "BRT": "-0300",
 }  # fmt: skip
 _ZONE = re.compile(rf"(?<=[\dM] )(?:{'|'.join(_ZONES)})$")
+_NAME_AFTER_TIME = re.compile(
+    r"(\d:\d\d(?:\.\d+)?(?: ?[AP]\.?M\b\.?)?+) ?(\[?[^\W\d](?:[^\d,+-]|-(?!\d))*)", re.IGNORECASE
+)
 
 
 def read_date(text: str, language: str, parsing: Parsing) -> int:
@@ -46,6 +50,23 @@ def read_date(text: str, language: str, parsing: Parsing) -> int:
     if millis <= 0:
         raise ValueError("stands for no date")
     return millis
+
+
+def read_date_in_unknown_zone(text: str, language: str, parsing: Parsing) -> int:
+    """Take it for the user's own zone, unless it is named like Europe/Paris. That is wrong by hours at most.
+
+    >>> read_date_in_unknown_zone("Tue, 15 Nov 2022 00:00:00 MEST", "en", Parsing())
+    1668470400000
+    """
+    text = " ".join(text.split())
+    found = _NAME_AFTER_TIME.search(text)
+    name = found[2].strip(" []") if found else ""
+    if "/" in name and name in _zone_names():
+        parsing = parsing._replace(zone=ZoneInfo(name))
+    return read_date(_NAME_AFTER_TIME.sub(r"\1 ", text, count=1), language, parsing)
+
+
+_zone_names = cache(available_timezones)
 
 
 def _iso(year: str, month: int, day: str, rest: str) -> str:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from yarl import URL
 
-from newspop.sources.feeds.entries import MAX_ENTRIES, Page
+from newspop.sources.feeds.entries import MAX_ENTRIES, Entry, Page
 from newspop.sources.feeds.fetching import Fetcher, Reply, read_file, web_address
-from newspop.sources.feeds.identity import Entry, Identities, digest, keep_latest
-from newspop.sources.feeds.outbox import Outbox
+from newspop.sources.feeds.identity import assign_ids
+from newspop.sources.feeds.memory import digest, keep_latest
+from newspop.sources.feeds.outbox import Change, Outbox
 from newspop.sources.feeds.parsers import Parsers
 from newspop.sources.feeds.settings import FeedError, Subscription
 from newspop.terminal import printable
@@ -22,7 +23,7 @@ logger = logging.getLogger(__name__)
 _MAX_PAGES = 10
 # Entries that drop out are remembered for a while, as caches in front of a feed often serve an older copy.
 _DEPARTED = 100
-_EDITABLE = ("url", "title", "headline", "source", "topic", "position")
+_EDITABLE = ("title", "headline", "source", "topic")
 
 
 class Target(NamedTuple):
@@ -53,10 +54,12 @@ class Feed:
         # Any part of a URL but its host may be a secret.
         self.name = printable(f"feed {number} ({place.host if isinstance(place, URL) else place})")
         self._key = digest(str(place.with_user(None) if isinstance(place, URL) else place.absolute()))
-        self._identities = Identities(self._key, tools.outbox.pins)
+        self._memory = tools.outbox.memory
+        self._memory.polled[self._key] += 1
         self._conditions: Mapping[str, str] = {}
         self._body_digest = b""
         self._sent: dict[int, int] = {}
+        self._read: dict[int, None] = {}
         self._has_remarked = False
         self._has_gap = False
         """A later page failed, and gets one more try."""
@@ -72,6 +75,9 @@ class Feed:
         await self._send(await self._with_later_pages(page, reply))
         self._conditions, self._body_digest = ({}, b"") if self._has_gap else (reply.conditions, body_digest)
         return Listing(page.listed, reply) if page.listed else None
+
+    def close(self) -> None:
+        self._memory.unsubscribe(self._key)
 
     async def _fetch(self) -> AbstractAsyncContextManager[Reply]:
         if isinstance(place := self.target.place, Path):
@@ -93,7 +99,7 @@ class Feed:
         is_catching_up, self._has_gap = self._has_gap, False
         try:
             while reply.url and page.next_page and page.entries:
-                if not is_catching_up and self._identities.knows(page.entries[-1]):
+                if not is_catching_up and _sighting(page.entries[-1]) in self._read:
                     break
                 url = web_address(page.next_page, reply.url)
                 if url in visited or len(visited) >= _MAX_PAGES or len(entries) >= MAX_ENTRIES:
@@ -108,15 +114,27 @@ class Feed:
         return entries
 
     async def _send(self, entries: Sequence[Entry]) -> None:
-        events, versions = [], {}
+        changes = []
+        versions: dict[int, int] = {}
         positions: dict[str, int] = {}
-        for position, (item_id, entry) in enumerate(await self._identities.assign(entries), 1):
-            event = {"type": "news", "id": item_id, **entry.fields}
-            if self.target.is_ranked:
-                event["position"] = positions.setdefault(item_id, position)
-            versions[hash(item_id)] = version = hash(tuple(str(event.get(name)) for name in _EDITABLE))
+        for place, (item_id, entry) in enumerate(await assign_ids(self._key, entries, self._memory), 1):
+            position = positions.setdefault(item_id, place) if self.target.is_ranked else None
+            version = hash((_version(entry), position))
+            versions[hash(item_id)] = version
             if self._sent.get(hash(item_id)) != version:
-                events.append(event)
-        await self._tools.outbox.send(self._key, events)
+                changes.append(Change(item_id, entry, position))
+        await self._tools.outbox.send(self._key, changes)
         if versions:
-            keep_latest(self._sent, versions, 2 * len(versions) + _DEPARTED)
+            limit = 2 * len(versions) + _DEPARTED
+            keep_latest(self._sent, versions, limit)
+            keep_latest(self._read, dict.fromkeys(map(_sighting, entries)), limit)
+
+
+def _version(entry: Entry) -> int:
+    """Parameters that do not count in a link's key are no edit: they may change at each poll."""
+    place = entry.fields.get("url", "").partition("?")[0]
+    return hash((place, entry.key, *entry.aliases, *(str(entry.fields.get(name)) for name in _EDITABLE)))
+
+
+def _sighting(entry: Entry) -> int:
+    return hash((entry.marks.path, entry.marks.title, entry.marks.date))

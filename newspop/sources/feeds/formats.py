@@ -23,6 +23,10 @@ _FEED_END = re.compile(rb"</(?:\w+:)?(?:channel|rss|feed|RDF)\s*>")
 _MEDIA_TAG = re.compile(rb"(</?)media:")
 # Left bare, feedparser would read ?a=1&copy=2 as ?a=1©=2.
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?]]>)|&(?!#?\w+;)", re.DOTALL)
+# feedparser does not tell whether a guid that follows a link is a permalink.
+_PLAIN_GUID = re.compile(
+    rb"""(<!\[CDATA\[.*?]]>)|(?=<guid\s+isPermaLink\s*=\s*["']\s*false)""", re.DOTALL | re.IGNORECASE
+)
 _SUBMITTED_LINK = re.compile(r'<a href="([^"]+)">\s*\[link\]')
 
 
@@ -40,6 +44,10 @@ class RawEntry(NamedTuple):
     publisher_name: str = ""
     submitted_link: str = ""
     """What a post on Reddit links to."""
+    permalink: str = ""
+    """Its guid, unless the feed says that it is no link."""
+    redirect: str = ""
+    """FeedBurner's link to it."""
 
 
 class Document(NamedTuple):
@@ -88,6 +96,7 @@ def _xml_feed(data: bytes) -> Document:
         data = data[:last_end]
     data = _MEDIA_TAG.sub(rb"\1attached_", data)
     data = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
+    data = _PLAIN_GUID.sub(lambda found: found[1] or b"<plain_guid>1</plain_guid>", data)
     # Given bytes or text, feedparser would try them as a path.
     parsed = feedparser.parse(io.BytesIO(data), sanitize_html=False, resolve_relative_uris=False)
     feed = parsed.feed
@@ -115,6 +124,8 @@ def _xml_entry(parsed: Any) -> RawEntry:
         source.get("href") or source.get("link", ""),
         from_text(source.get("title", "")),
         submitted[1] if submitted else "",
+        permalink="" if "plain_guid" in entry else guid,
+        redirect=_link(entry, "alternate") if entry.get("feedburner_origlink") else "",
     )
 
 
@@ -152,6 +163,7 @@ def _json_entry(item: dict[str, Any]) -> RawEntry:
         _field(item, "date_published"),
         _field(item, "date_modified"),
         [from_text(tag) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)],
+        permalink=guid,
     )
 
 

@@ -1,108 +1,151 @@
 """Ids that last, whatever a feed does with its own.
 
-An entry's id is its link in canonical form, which needs no memory and is the same in every feed. Guids only tell
-apart entries that have no link to themselves, and recognise one whose link has changed. An entry that keeps an id
-which would not be derived afresh is pinned to it, and the pins outlast a restart.
+An entry that the feed has listed before keeps its id. Any other's is its link in canonical form, which needs no memory
+and is the same in every feed, or a hash where it has no link to itself.
 """
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from hashlib import blake2b
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
+from newspop.sources.feeds.entries import Entry
+from newspop.sources.feeds.marks import fingerprint
+from newspop.sources.feeds.matching import Matcher
+from newspop.sources.feeds.memory import Memory, digest
+from newspop.sources.feeds.sites import Authority
 from newspop_stream.events import MAX_ID_CHARS
+from newspop_stream.rules.identity import canonical_url, host_of
+from newspop_stream.rules.links import is_opaque, main_host, without_session
 
-V = TypeVar("V")
-_MAX_PINS = 500
+_HASHED = "entry:"
 _ENTRIES_PER_TURN = 500
 
 
-class Entry(NamedTuple):
-    guid: str
-    link: str
-    """In canonical form, or empty."""
-    is_front_page: bool
-    fields: dict[str, Any]
+async def assign_ids(feed: str, entries: Sequence[Entry], memory: Memory) -> list[tuple[str, Entry]]:
+    """Each entry with its id. One that is listed again comes again as it first was."""
+    keys = [(entry.link, entry.marks.title, entry.id_date) for entry in entries]
+    distinct: dict[tuple[str, ...], Entry] = {}
+    for key, entry in zip(keys, entries, strict=True):
+        distinct.setdefault(key, entry)
+    assigned = await _Poll(feed, list(distinct.values()), memory).assign()
+    by_key = dict(zip(distinct, assigned, strict=True))
+    return [by_key[key] for key in keys]
 
 
-def digest(*parts: object) -> str:
-    return blake2b(ascii(parts).encode(), digest_size=10).hexdigest()
+class _Poll:
+    def __init__(self, feed: str, entries: Sequence[Entry], memory: Memory) -> None:
+        self._feed, self._entries, self._memory = feed, entries, memory
+        self._earlier = memory.history(feed).entries
+        self._earlier_links = {marks.link for marks in self._earlier.values()}
+        self._matcher = Matcher(memory.history(feed), entries)
+        self._links = Counter(entry.link for entry in entries)
+        self._ids: dict[int, str] = {}
+        """By the entry's place."""
+        self._taken: set[str] = set()
 
+    async def assign(self) -> list[tuple[str, Entry]]:
+        await self._take(self._matcher.unchanged())
+        await self._take(self._pinned())
+        await self._take(pair for pair in self._matcher.changed() if self._may_keep(*pair))
+        await self._take(self._fresh())
+        assigned = [(self._ids[place], entry) for place, entry in enumerate(self._entries)]
+        for item_id, entry in assigned:
+            if item_id != self._derived(entry) and not self._has_changing_link(item_id, entry):
+                self._memory.pin(self._pin(entry), item_id)
+        listed = {item_id: (_site(item_id, entry), entry.marks) for item_id, entry in assigned}
+        self._memory.remember(self._feed, listed)
+        return self._without_shared_aliases(assigned)
 
-def keep_latest(memory: dict[Any, V], fresh: dict[Any, V], limit: int) -> None:
-    for key, value in fresh.items():
-        memory.pop(key, None)
-        memory[key] = value
-    for key in list(islice(memory, max(len(memory) - limit, 0))):
-        del memory[key]
-
-
-class Identities:
-    """One feed's. All feeds share the pins."""
-
-    def __init__(self, feed: str, pins: dict[str, str]) -> None:
-        self._feed, self._pins = feed, pins
-        self._by_clue: dict[int, str] = {}
-
-    def knows(self, entry: Entry) -> bool:
-        return next(_clues(entry, "", "", "")) in self._by_clue
-
-    async def assign(self, entries: Sequence[Entry]) -> list[tuple[str, Entry]]:
-        """Each entry with its id. One that is listed again comes again as it first was."""
-        keys = [(entry.link, *_text_and_date(entry)) for entry in entries]
-        distinct: dict[tuple[str, ...], Entry] = {}
-        for key, entry in zip(keys, entries, strict=True):
-            distinct.setdefault(key, entry)
-        by_key = dict(zip(distinct, (await self._by_id(list(distinct.values()))).items(), strict=True))
-        return [by_key[key] for key in keys]
-
-    async def _by_id(self, entries: Sequence[Entry]) -> dict[str, Entry]:
-        links, guids = Counter(e.link for e in entries), Counter(e.guid for e in entries)
-        dates = Counter(_text_and_date(e)[1] for e in entries)
-        assigned: dict[str, Entry] = {}
-        clues: dict[int, str] = {}
-        for entry in entries:
-            title, date = _text_and_date(entry)
-            guid, own_date = entry.guid if guids[entry.guid] == 1 else "", date if dates[date] == 1 else ""
-            if entry.link and links[entry.link] == 1 and not entry.is_front_page and len(entry.link) <= MAX_ID_CHARS:
-                derived, own_link = entry.link, entry.link
-            else:
-                # Guids that are mere places in the list come round again, each time with another date.
-                mark = (guid, date) if guid.isdecimal() else (guid,) if guid else (title, date)
-                derived, own_link = f"entry:{digest(self._feed, entry.link, *mark)}", ""
-            pin, own_clues = digest(self._feed, entry.link, title, date), list(_clues(entry, guid, own_link, own_date))
-            known = [self._pins.get(pin), *map(self._by_clue.get, own_clues)]
-            # An id that is another entry's link goes to that entry.
-            chosen = next(
-                candidate
-                for candidate in (*known, derived, f"entry:{pin}", f"entry:{digest(pin, len(assigned))}")
-                if candidate and candidate not in assigned and (candidate == entry.link or candidate not in links)
-            )
-            if chosen != derived and self._pins.get(pin) != chosen:
-                keep_latest(self._pins, {pin: chosen}, _MAX_PINS)
-            assigned[chosen] = entry
-            clues.update(dict.fromkeys(own_clues, chosen))
-            if len(assigned) % _ENTRIES_PER_TURN == 0:
+    async def _take(self, pairs: Iterable[tuple[int, str]]) -> None:
+        for count, (place, item_id) in enumerate(pairs, 1):
+            if place not in self._ids and item_id not in self._taken:
+                self._ids[place] = item_id
+                self._taken.add(item_id)
+            if count % _ENTRIES_PER_TURN == 0:
                 await asyncio.sleep(0)
-        keep_latest(self._by_clue, clues, 2 * len(clues) if clues else len(self._by_clue))
-        return assigned
+
+    def _unassigned(self) -> list[tuple[int, Entry]]:
+        return [(place, entry) for place, entry in enumerate(self._entries) if place not in self._ids]
+
+    def _pinned(self) -> Iterator[tuple[int, str]]:
+        for place, entry in self._unassigned():
+            item_id = self._memory.pins.get(self._pin(entry))
+            # An id that is another entry's link goes to that entry.
+            if item_id and (item_id == entry.link or item_id not in self._links):
+                yield place, item_id
+
+    def _may_keep(self, place: int, item_id: str) -> bool:
+        """Only a site's own feed may move an item to another site."""
+        item, entry = self._memory.items[item_id], self._entries[place]
+        if entry.site == item.site or entry.marks.path == self._earlier[item_id].path:
+            return True
+        is_own = item.authority > Authority.NONE or is_opaque(item.site)
+        return is_own and not self._memory.is_in_another_feed(item_id, self._feed)
+
+    def _fresh(self) -> Iterator[tuple[int, str]]:
+        for place, entry in self._unassigned():
+            derived = self._derived(entry)
+            if derived == entry.link:
+                yield place, self._id_at_link(entry)
+            elif derived not in self._earlier:
+                yield place, derived
+            yield place, _HASHED + self._pin(entry)
+            yield place, _HASHED + digest(self._pin(entry), place)
+
+    def _id_at_link(self, entry: Entry) -> str:
+        """It is the same in every feed that lists the entry."""
+        marks, items = entry.marks, self._memory.items
+        bulletin = _HASHED + digest(marks.link, marks.title, marks.date or marks.guid)
+        if bulletin in items:
+            return bulletin
+        is_reused = marks.link in self._earlier_links or entry.link in self._earlier
+        known = self._memory.id_at(marks.link)
+        if known and items[known].site == entry.site and self._memory.is_in_another_feed(known, self._feed):
+            authority = entry.publisher.authority_over(entry.site)
+            has_other_session = not is_reused and _sessionless_link(known) == marks.link
+            if authority < items[known].authority or (authority == items[known].authority and has_other_session):
+                return known
+        return bulletin if is_reused else entry.link
+
+    def _derived(self, entry: Entry) -> str:
+        if entry.link and self._links[entry.link] == 1 and not entry.is_front_page and len(entry.link) <= MAX_ID_CHARS:
+            return entry.link
+        if not self._matcher.has_own_guid(entry):
+            return _HASHED + digest(self._feed, entry.link, entry.marks.title, entry.id_date)
+        # Guids that are mere places in the list come round again, each time with another date.
+        mark = (entry.guid, entry.id_date) if entry.guid.isdecimal() else (entry.guid,)
+        return _HASHED + digest(self._feed, entry.link, *mark)
+
+    def _pin(self, entry: Entry) -> str:
+        return digest(self._feed, entry.link, entry.marks.title, entry.id_date)
+
+    def _has_changing_link(self, item_id: str, entry: Entry) -> bool:
+        """A pin would be of no use at the next poll, and would push out one that is."""
+        old, new = self._earlier.get(item_id), entry.marks
+        has_session = fingerprint(entry.link) != new.link
+        return has_session or (old is not None and old.path == new.path and old.link != new.link)
+
+    def _without_shared_aliases(self, assigned: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+        """An alias must not be the link or the guid of any other entry that the feed has listed."""
+        known = self._earlier.values()
+        uses = Counter(mark for marks in known for mark in {marks.guid, marks.link})
+        checked = []
+        for item_id, entry in assigned:
+            own = (entry.marks.guid, entry.marks.link)
+            aliases = [
+                alias
+                for alias in entry.aliases
+                if all(uses[mark] == (mark in own) for mark in (fingerprint(alias), _sessionless_link(alias)))
+            ]
+            checked.append((item_id, entry._replace(aliases=aliases)))
+        return checked
 
 
-def _text_and_date(entry: Entry) -> tuple[str, str]:
-    return entry.fields["title"], entry.fields.get("published_at", "")
+def _sessionless_link(url: str) -> int:
+    return fingerprint(canonical_url(without_session(url)))
 
 
-def _clues(entry: Entry, guid: str, own_link: str, own_date: str) -> Iterator[int]:
-    """Whatever shows two sightings to be of one entry, surest first. A guid alone does not, as feeds reuse them."""
-    title, date = _text_and_date(entry)
-    yield hash(("same", entry.link, title, date))
-    if own_link:
-        yield hash(("link", own_link))
-    if guid and own_date:
-        yield hash(("guid and date", guid, own_date))
-    if guid:
-        yield hash(("guid and title", guid, title))
-    if own_date and not guid and not own_link:
-        yield hash(("date", entry.link, own_date))
+def _site(item_id: str, entry: Entry) -> str:
+    """A pin can give an entry the id of a link on another site."""
+    host = host_of(item_id) or ""
+    return entry.site if item_id.startswith(_HASHED) or host == host_of(entry.link) else main_host(host)

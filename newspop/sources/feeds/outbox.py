@@ -1,45 +1,91 @@
-"""Hand all feeds' events to the sink."""
+"""Hand all feeds' events to the sink, with the checkpoint when one is due."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from newspop.sinks.protocol import Checkpoint, Sink
-from newspop.sources.feeds.identity import keep_latest
+from newspop.sources.feeds.entries import Entry
+from newspop.sources.feeds.joining import Joiner
+from newspop.sources.feeds.memory import Memory
+from newspop.sources.feeds.merging import merge, news_event
 from newspop.sources.protocol import outlasting_the_sink
-from newspop_stream.events import MAX_TOPICS
+from newspop_stream.errors import SinkUnavailable
 
 CHECKPOINT = "feeds"
 _BATCH_SIZE = 200
-_MAX_ITEMS = 50_000
+# A recording keeps every checkpoint, so those that can wait have a budget.
+_CHECKPOINT_BYTES_PER_SECOND, _CHECKPOINT_BURST_SECONDS = 100, 10_000
+
+
+class Change(NamedTuple):
+    item_id: str
+    entry: Entry
+    position: int | None
 
 
 class Outbox:
-    def __init__(self, sink: Sink, pins: dict[str, str], once: bool) -> None:
-        self.pins, self._saved_pins = pins, dict(pins)
+    def __init__(self, sink: Sink, memory: Memory, once: bool) -> None:
+        self.memory = memory
         self._sink, self._once = sink, once
         self._turn = asyncio.Lock()
-        self._latest: dict[int, tuple[str | None, list[str], str]] = {}
+        self._joiner = Joiner()
+        self._last: list[dict[str, Any]] = []
+        """A single pass holds back its last event, since a checkpoint is only kept along with one."""
+        self._next_checkpoint = float("-inf")
 
-    async def send(self, feed: str, events: Sequence[dict[str, Any]]) -> None:
-        for start in range(0, len(events), _BATCH_SIZE):
-            async with self._turn:
-                await self._deliver([self._merged(feed, event) for event in events[start : start + _BATCH_SIZE]])
+    async def send(self, feed: str, changes: Sequence[Change]) -> None:
+        async with self._turn:
+            events = self._events(feed, changes)
+            if self._once:
+                events = self._last + events
+                self._last = [events.pop()] if events else []
+            for start in range(0, len(events), _BATCH_SIZE):
+                is_due = not self._once and start == 0 and time.monotonic() >= self._next_checkpoint
+                await self._deliver(events[start : start + _BATCH_SIZE], is_due)
 
-    def _merged(self, feed: str, event: dict[str, Any]) -> dict[str, Any]:
-        """The latest `updated_at` decides an item's topics, so one feed's copy could take it off another's board."""
-        key = hash(event["id"])
-        only_feed, topics, updated = self._latest.pop(key, (feed, [], ""))
-        topics = event["topic"] if only_feed == feed else list(dict.fromkeys([*event["topic"], *topics]))[:MAX_TOPICS]
-        updated = max(updated, event.get("updated_at", ""))
-        self._latest[key] = feed if only_feed == feed else None, topics, updated
-        return {**event, "topic": topics, "updated_at": updated} if updated else event
+    async def finish(self) -> None:
+        if self._last:
+            await self._deliver(self._last, is_checkpoint_due=True)
 
-    async def _deliver(self, events: Sequence[dict[str, Any]]) -> None:
+    def _events(self, feed: str, changes: Sequence[Change]) -> list[dict[str, Any]]:
+        events = []
+        for item_id, entry, position in changes:
+            merge(self.memory, feed, item_id, entry)
+            joined = [other for other in self._joiner.add(item_id, entry) if other != item_id]
+            events.append(self._event(item_id, position))
+            events += [self._event(other, None) for other in joined]
+        return [event for event in events if event]
+
+    def _event(self, item_id: str, position: int | None) -> dict[str, Any] | None:
+        event = news_event(self.memory, item_id)
+        url = self._joiner.publishers_url(item_id)
+        if event and url:
+            event["aliases"] = [url, *event.get("aliases", ())]
+        if event and position:
+            event["position"] = position
+        return event
+
+    async def _deliver(self, events: Sequence[dict[str, Any]], is_checkpoint_due: bool) -> None:
         """It waits out a failing sink, since an entry may have left its feed by the next poll."""
-        keep_latest(self._latest, {}, _MAX_ITEMS)
-        pins = dict(self.pins)
-        checkpoint = Checkpoint(CHECKPOINT, pins) if pins != self._saved_pins else None
+        is_needed = self.memory.must_be_saved
+        checkpoint = self._checkpoint() if is_needed or is_checkpoint_due else None
+        if checkpoint and not is_needed:
+            try:
+                await self._sink.send(events, checkpoint)
+                return
+            except SinkUnavailable:
+                # In Kafka, a second collector of feeds shuts out our checkpoints, but not our events.
+                checkpoint = None
         await outlasting_the_sink(partial(self._sink.send, events, checkpoint), self._once)
-        self._saved_pins = pins
+
+    def _checkpoint(self) -> Checkpoint:
+        state = self.memory.checkpoint()
+        self.memory.must_be_saved = False
+        now = time.monotonic()
+        if now >= self._next_checkpoint:
+            cost = sum(map(len, state.values())) / _CHECKPOINT_BYTES_PER_SECOND
+            self._next_checkpoint = max(self._next_checkpoint, now - _CHECKPOINT_BURST_SECONDS) + cost
+        return Checkpoint(CHECKPOINT, state)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from typing import NamedTuple
 
+from newspop_stream.rules.links import LinkRules
+
 MAX_BYTES = 10_000_000
 LARGE_BYTES = 500_000
 
@@ -29,6 +31,7 @@ class Parsing(NamedTuple):
     """Pairs of a topic and a word or phrase."""
     zone: tzinfo = UTC
     date_order: str | None = None
+    links: LinkRules = LinkRules()
 
 
 def check_size(size: int) -> None:

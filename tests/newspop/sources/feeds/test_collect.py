@@ -64,3 +64,19 @@ def test_into_kafka(newspop, kafka, prefix):
 )
 def test_refusals(arguments, cause):
     assert cause in in_process.refusal("collect", *arguments)
+
+
+def test_single_passes_remember_bulletins_and_categories(newspop):
+    versions = [
+        ("Frost", "b-1", "10:00", "Weather"),
+        ("Storm", "b-2", "11:00", "Weather"),
+        ("Gale", "b-2", "11:00", "Sea"),
+    ]
+    for title, guid, time, category in versions:
+        Path("a.xml").write_text(
+            rss(item("a", title=title, guid=guid, pubDate=f"2022-11-15 {time}", category=category))
+        )
+        newspop("collect", "--feed", "a.xml", "--once", "--out", "out.jsonl")
+    boards = json.loads(in_process.run("replay", "out.jsonl", "--json").stdout)
+    titles = {topic: [entry["title"] for entry in board] for topic, board in boards.items()}
+    assert titles == {"weather": ["Frost"], "sea": ["Gale"]}

@@ -9,10 +9,11 @@ import pytest
 
 from newspop.sources.feeds.dates import read_date
 from newspop.sources.feeds.entries import read_page
-from newspop.sources.feeds.identity import Identities
+from newspop.sources.feeds.identity import assign_ids
+from newspop.sources.feeds.memory import Memory
 from newspop.sources.feeds.settings import MAX_BYTES, FeedError, Parsing
 from newspop_stream.schema import decode_news
-from newspop_stream.times import format_time
+from newspop_stream.times import HOUR, format_time, wall_time
 from tests.services.feeds import item, rss
 
 PLAIN = Parsing()
@@ -27,15 +28,11 @@ def only(*arguments, **settings):
     return entry.fields
 
 
-def ids(identities, *items):
-    return [item_id for item_id, _ in asyncio.run(identities.assign(page(rss(*items)).entries))]
-
-
 def test_every_public_feed_gives_a_valid_event_per_entry(public_data):
     for path in sorted((public_data / "feeds").iterdir()):
         body = path.read_bytes()
         expected = len(json.loads(body)["items"] if path.suffix == ".json" else re.findall(rb"<(item|entry)[ >]", body))
-        entries = asyncio.run(Identities(path.name, {}).assign((read := page(body)).entries))
+        entries = asyncio.run(assign_ids(path.name, (read := page(body)).entries, Memory()))
         assert (len(entries), read.remarks) == (expected, []), path.name
         for item_id, entry in entries:
             news = decode_news(None, json.dumps({"id": item_id, **entry.fields}).encode(), 2**41, None)
@@ -211,45 +208,39 @@ def test_a_feed_cannot_name_a_local_file(tmp_path, gap):
         page(str(private))
 
 
-def test_ids_need_no_memory_where_guids_are_missing_repeated_or_changed():
-    for first, second in [("", ""), ("1", "1"), ("x", "y"), ("y", "x")]:
-        found = ids(Identities("feed", {}), item("a?utm_source=rss", guid=first), item("b", guid=second))
-        assert found == ["paper.example/a", "paper.example/b"]
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Tue, 15 Nov 2022 20:15:04 MEST", "2022-11-15T20:15:04Z"),
+        ("Tue, 15 Nov 2022 20:15 IST", "2022-11-15T20:15:00Z"),
+        ("Nov 15, 2022 8:15 p.m. ET", "2022-11-15T20:15:00Z"),
+        ("Tue, 15 Nov 2022 08:15:04 PM Eastern Standard Time", "2022-11-15T20:15:04Z"),
+        ("Tue Nov 15 20:15:04 WIB 2022", "2022-11-15T20:15:04Z"),
+        ("15 ноября 2022 20:15 МСК", "2022-11-15T20:15:00Z"),
+        ("2022-11-15T20:15:04 ChST", "2022-11-15T20:15:04Z"),
+        ("Tue, 15 Nov 2022 20:15:04 Europe/Paris", "2022-11-15T19:15:04Z"),
+    ],
+)
+def test_a_date_in_an_unknown_zone_keeps_its_day(text, expected):
+    feed = rss(item("a", pubDate=text))
+    assert only(feed)["published_at"] == expected
+    assert "hours off" in page(feed).remarks[0]
 
 
-def test_entries_with_no_link_of_their_own_stay_apart():
-    for link in ("", "https://paper.example/", "https://paper.example/all"):
-        items = [item(name, link=link, guid=guid) for name, guid in zip("abcd", ["1", "2", "2", ""], strict=True)]
-        found = ids(Identities("feed", {}), *items)
-        assert len(set(found)) == 4
-        assert found == ids(Identities("feed", {}), *items)
-        assert not set(found) & set(ids(Identities("other", {}), *items))
-
-
-def test_an_entry_that_is_listed_twice_is_one_item():
-    again = item("a", link="https://www.google.com/url?q=https://paper.example/a")
-    assert ids(Identities("feed", {}), item("a"), again) == ["paper.example/a"] * 2
-
-
-def test_a_reused_guid_is_a_new_entry():
-    feed = Identities("feed", {})
-    for link in ({}, {"link": ""}):
-        later = item("b", guid="1", pubDate="2022-12-01", **link)
-        assert ids(feed, item("a", guid="1", **link)) != ids(feed, later)
+def test_an_unknown_zone_is_the_users_own_but_never_dates_an_entry_ahead():
+    india = Parsing(zone=ZoneInfo("Asia/Kolkata"))
+    feed = rss(item("a", pubDate="15 Nov 2022 20:15 IST"))
+    assert only(feed, parsing=india)["published_at"] == "2022-11-15T14:45:00Z"
+    ahead = format_time(wall_time() + 5 * HOUR)[:19]
+    assert "published_at" not in only(rss(item("a", pubDate=f"{ahead} IST")))
 
 
 @pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ([item("a", guid="g")], [item("new-slug", guid="g")]),
-        ([item("a", link="", guid="g")], [item("a", link="", guid="changed")]),
-        ([item("a", link="")], [item("edited", link="")]),
-        ([item("a")], [item("a"), item("b", link="https://paper.example/a#update")]),
-    ],
+    ("days", "kept"),
+    [([1, 2, 3, 4, 5, 6], "2345"), ([6, 5, 4, 3, 2, 1], "0123"), ([5, 1, 6, 2, 4, 3], "0245"), ([0] * 6, "0145")],
 )
-def test_an_id_outlasts_a_change_and_a_restart(before, after):
-    feed = Identities("feed", pins := {})
-    (first,) = ids(feed, *before)
-    later = ids(feed, *after)
-    assert (later[0], len(set(later))) == (first, len(after))
-    assert ids(Identities("feed", pins), *after) == later
+def test_a_long_feed_keeps_its_newest_entries_or_else_both_ends(monkeypatch, days, kept):
+    monkeypatch.setattr("newspop.sources.feeds.entries.MAX_ENTRIES", 4)
+    read = page(rss(*(item(n, pubDate=day and f"2022-11-0{day}") for n, day in enumerate(days))))
+    assert "".join(entry.fields["title"][-1] for entry in read.entries) == kept
+    assert read.remarks == ["only its newest 4 entries are read"]

@@ -298,3 +298,9 @@ def test_private_answers_are_dropped_before_any_connection():
     assert [answer["host"] for answer in asyncio.run(resolver.resolve("mixed.test"))] == ["93.184.216.34"]
     with pytest.raises(addresses.Refused):
         asyncio.run(resolver.resolve("inner.test"))
+
+
+def test_a_feed_in_two_lists_keeps_the_topics_of_both(site):
+    feed = site.url("/f", rss(item("a")))
+    lists = [Subscription(site.url(f"/{topic}", opml(feed)), (topic,)) for topic in "xy"]
+    assert sorted(once(*lists)[-1]["topic"]) == ["x", "y"]

@@ -14,7 +14,14 @@ LAST_CERTAIN_EPOCH = max(datetime.fromtimestamp(1970010100, UTC), datetime.now(U
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 # Other lengths are seldom epochs: a year, a spreadsheet's day, .NET ticks.
-_MICROSECONDS_BY_DIGITS = {9: 10**6, 10: 10**6, 12: 1000, 13: 1000, 16: 1, 19: Decimal("0.001")}
+_MICROSECONDS_BY_DIGITS: dict[int, int | Decimal] = {
+    9: 10**6,
+    10: 10**6,
+    12: 1000,
+    13: 1000,
+    16: 1,
+    19: Decimal("0.001"),
+}
 _DIGITS = re.compile(r"(-?)(\d+)(?:[.,](\d+))?")
 _COMPACT_TIME = re.compile(
     r"(?P<day>(?:18|19|20)\d{6})"

@@ -110,6 +110,9 @@ class AddressBook:
 
     def _give_unseen(self, key: str, item: Item, at: int) -> None:
         """Format 1 did not keep a total's spelling. Such a total cannot be added, and must not replace a larger one."""
+        if item.is_miscounted:
+            # It may have had these readings before its link was split from this one.
+            return
         shares = {platform: share_of(tally, 1) for platform, tally in item.tallies.items()}
         entries = [
             (platform, held)

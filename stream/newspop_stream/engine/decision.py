@@ -166,8 +166,10 @@ class Decision:
     def _read(self, reading: Reading) -> None:
         if reading.url:
             link_key = self._ledger.link_keys[reading.target]
-            self._activity.hear(reading, site_of(link_key))
             targets = self._addresses.hold(URL + link_key, reading, self._at)
+            # The cap on waiting readings also bounds the sites that are remembered.
+            is_kept = URL + link_key in self._ledger.addresses
+            self._activity.hear(reading, site_of(link_key) if is_kept else None)
         else:
             self._activity.hear(reading, BY_ID)
             is_here = ITEM + reading.target in self._ledger.items

@@ -104,7 +104,10 @@ class Engine:
             commit.last_write, commit.on_sent = progress.last_write, on_sent
             commit.heard, commit.oldest_hour = list(activity.newly_heard), oldest_hour_kept(clock, self.rules)
             oldest_day = activity.traffic.oldest_day(clock)
-            commit.daily = {counter: n for counter, n in activity.traffic.added.items() if counter[0] >= oldest_day}
+            commit.daily = {counter: n for counter, n in activity.traffic.gains.items() if counter[0] >= oldest_day}
+            commit.earliest = {
+                counter: t for counter, t in activity.traffic.earliest.items() if counter[0] >= oldest_day
+            }
             commit.forgotten_days = [day for day in progress.days if day < oldest_day]
             write_effects(commit, ledger, self.rules, _counts(batch, rejections))
             if self._outbox:

@@ -64,7 +64,7 @@ class LinkRules:
         if _is_plain(link) and self._site_of(host) == host != patterns.YOUTUBE:
             return link
         if cached := patterns.AMP_CACHE.match(link):
-            link = canonical_url(link[cached.end() :])
+            link = canonical_url(patterns.ENCODED_QUERY.sub(lambda query: unquote(query[0]), link[cached.end() :]))
         place, _, route = link.partition("#")
         place, _, query = place.partition("?")
         host, slash, rest = place.partition("/")
@@ -115,17 +115,27 @@ class LinkRules:
         return site
 
     def _page(self, site: str, path: str, query: str) -> str:
-        path = _main_path(path)
         if not query:
-            return path
+            return _main_path(path)
+        page = _main_path(path)
+        kept = self._query(site, query, page)
+        if patterns.INDEX_SCRIPT.search(path):
+            # It stays in the key only if it makes more parameters count.
+            script = f"{page}/index.php"
+            kept_by_script = self._query(site, query, script)
+            if kept_by_script != kept:
+                return script + kept_by_script
+        return page + kept
+
+    def _query(self, site: str, query: str, path: str) -> str:
         telling = _telling_parameters(path)
         kept = set()
         for parameter in query.split("&"):
             name, _, value = _decoded(parameter.replace("+", " ")).removeprefix("amp;").partition("=")
             name = name.lower()
             if self._tells_apart(site, name, value, telling):
-                kept.add(f"{name}={value}")
-        return f"{path}?{'&'.join(sorted(kept))}" if kept else path
+                kept.add(f"{name}={value}".replace("+", "%2B"))
+        return "?" + "&".join(sorted(kept)) if kept else ""
 
     def _tells_apart(self, site: str, name: str, value: str, telling: re.Pattern[str]) -> bool:
         for setting in (f"{site}:{name}", name):
@@ -170,11 +180,16 @@ def without_session(url: str) -> str:
 
 def _telling_parameters(path: str) -> re.Pattern[str]:
     """The less that the path says, the more parameters may tell articles apart."""
-    if patterns.ARTICLE_PATH.search(path):
+    page = path[path.rfind("/") :]
+    is_script = patterns.SCRIPT.search(path)
+    if patterns.HEADLINE_PATH.search(path):
+        return patterns.NAMED_ID_PARAMETER
+    # A script's folders say nothing about the articles that it serves.
+    if patterns.ARTICLE_PATH.search(page if is_script else path):
         return patterns.ID_PARAMETER
-    if patterns.SCRIPT_PATH.search(path):
+    if is_script or patterns.GENERIC_PAGE.fullmatch(page):
         return patterns.ANY_PARAMETER
-    return patterns.ID_PARAMETER if patterns.SHORT_SLUG.search(path) else patterns.ID_LIKE_PARAMETER
+    return patterns.ID_PARAMETER if patterns.SHORT_SLUG.search(page) else patterns.ID_LIKE_PARAMETER
 
 
 def _is_plain(link: str) -> bool:

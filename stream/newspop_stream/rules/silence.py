@@ -9,13 +9,14 @@ platforms that could reach an item say anything about it, and a minor one among 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 from newspop_stream.events import MAX_PLATFORMS, Reading
 from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.rules.counts import Tally, counters_of
 from newspop_stream.rules.settings import Rules
-from newspop_stream.rules.traffic import BY_ID, Traffic
+from newspop_stream.rules.traffic import Traffic
 from newspop_stream.times import DAY, HOUR
 
 LONGEST_LULL_HOURS = 3
@@ -65,32 +66,44 @@ class Activity:
             hours.add(hour)
             self.newly_heard.add((platform, reading.is_total, hour))
             self._records.clear()
-        if reading.is_total:
-            return
-        self.traffic.note_gain(platform, reading.value, reading.arrival)
-        # A source that only says that it is alive sends 0 for some id.
-        if site and (reading.value or site != BY_ID):
-            self.traffic.note_reach(platform, site, reading.arrival)
+        if not reading.is_total:
+            self.traffic.note_increment(reading, site)
 
     def silence_means_zero(self, sites: Collection[str], published: int, now: int) -> bool:
         """Whether some platform of increments could reach the item, and was live from publication to the horizon."""
-        return any(
-            record.hours and self._listened_from(record, published) and not self._outages_of_item(record, published)
-            for record in self._records_of_increments((), sites, now).values()
-        )
+        platforms = self._platforms_of_increments()
+        for platform in platforms:
+            record = self._record(platform, False, now)
+            if (
+                record.hours
+                and self._listened_from(record, published)
+                and not self._outages_of_item(record, published)
+                and self.traffic.reached_since(platform, sites, now) <= published + LONGEST_LULL_HOURS * HOUR
+                and not self.traffic.is_minor(platform, platforms, now)
+            ):
+                return True
+        return False
 
     def cut_short(self, tallies: Mapping[str, Tally], sites: Collection[str], published: int, now: int) -> bool:
         """Whether feedback for the item was missed. `tallies` are those that have a weight."""
         for platform, tally in tallies.items():
             if not tally.totals and not self._listened_from(self._record(platform, False, now), published):
                 return True
-        records = self._records_of_increments(tallies, sites, now)
+        records = {
+            platform: self._record(platform, False, now)
+            for platform in self._platforms_of_increments()
+            if platform in tallies or self.traffic.reached_since(platform, sites, now) < inf
+        }
+        horizon = published + self._rules.horizon
         interrupted = []
         for platform in {*tallies, *records}:
             if platform in tallies and tallies[platform].totals:
                 is_cut_short = self._total_cut_short(platform, tallies[platform], published, now)
             else:
-                is_cut_short = platform in records and self._increments_cut_short(records[platform], published)
+                is_cut_short = platform in records and (
+                    self._increments_cut_short(records[platform], published)
+                    or published + HOUR < self.traffic.began_watching(platform, sites, now) < horizon
+                )
             if is_cut_short:
                 interrupted.append(platform)
         return not all(self.traffic.is_minor(platform, {*tallies, *records}, now) for platform in interrupted)
@@ -124,14 +137,8 @@ class Activity:
         horizon = published + self._rules.horizon
         return [(start, end) for start, end in record.outages if min(end, horizon) - max(start, published) > HOUR]
 
-    def _records_of_increments(self, counted: Collection[str], sites: Collection[str], now: int) -> dict[str, _Record]:
-        """Of the platforms that have counted for an item, or could reach it."""
-        return {
-            platform: self._record(platform, False, now)
-            for platform, is_total in self._hours
-            if not is_total and self._rules.weights.get(platform, 1.0)
-            if platform in counted or self.traffic.reaches(platform, sites, now)
-        }
+    def _platforms_of_increments(self) -> list[str]:
+        return [platform for platform, is_total in self._hours if not is_total and self._rules.weights.get(platform, 1)]
 
     def _record(self, platform: str, is_total: bool, now: int) -> _Record:
         last = now // HOUR

@@ -21,6 +21,7 @@ local types = {[stats] = 'hash', [typical] = 'hash', [topics] = 'set', [outbox] 
 for _, command in ipairs(plan.commands) do
   if command[2] then types[command[2]] = TYPES[command[1]:sub(1, 1)] end
 end
+for _, entry in ipairs(plan.earliest) do types[entry[1]] = 'hash' end
 for key, ours in pairs(types) do
   local found = redis.call('TYPE', key).ok
   if found ~= ours and found ~= 'none' then
@@ -72,6 +73,10 @@ for _, command in ipairs(plan.commands) do
 end
 for name, amount in pairs(plan.typical) do
   if redis.call('HINCRBY', typical, name, amount) == 0 then redis.call('HDEL', typical, name) end
+end
+for _, entry in ipairs(plan.earliest) do
+  local key, name, time = unpack(entry)
+  if tonumber(time) < (tonumber(redis.call('HGET', key, name)) or math.huge) then redis.call('HSET', key, name, time) end
 end
 for topic, board in pairs(plan.topics) do
   redis.call(redis.call('EXISTS', board) == 1 and 'SADD' or 'SREM', topics, topic)

@@ -116,6 +116,9 @@ class MemoryStore:
         for (day, name), amount in commit.daily.items():
             daily = self._held.daily.setdefault(day, {})
             daily[name] = daily.get(name, 0) + amount
+        for (day, name), time in commit.earliest.items():
+            daily = self._held.daily.setdefault(day, {})
+            daily[name] = min(daily.get(name, time), time)
         for day in commit.forgotten_days:
             self._held.daily.pop(day, None)
         if commit.examples:

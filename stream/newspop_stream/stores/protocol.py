@@ -69,6 +69,8 @@ class Commit:
     oldest_hour: int = 0
     daily: DailyCounters = field(default_factory=dict)
     """Increments."""
+    earliest: Mapping[tuple[int, str], int] = field(default_factory=dict)
+    """Daily counters that keep the least value that they are given."""
     forgotten_days: Sequence[int] = ()
     examples: Sequence[bytes] = ()
     outbox: bytes | None = None

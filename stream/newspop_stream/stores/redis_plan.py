@@ -31,6 +31,7 @@ def encode_plan(commit: Commit, prefix: str, writer: str, insist: bool) -> bytes
         "since": str(commit.since),
         "commands": [command for command in _commands(commit, prefix) if command[2]],
         "typical": {name: str(amount) for name, amount in commit.typical.items()},
+        "earliest": [(f"{prefix}day:{day}", name, str(time)) for (day, name), time in commit.earliest.items()],
         "topics": {topic: f"{prefix}top:{topic}" for _, topic in commit.boards},
     }
     return msgspec.msgpack.encode(plan)
@@ -76,7 +77,7 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
     commands += [("HINCRBY", prefix + "stats", [name, str(amount)]) for name, amount in commit.stats.items()]
     for (day, name), gain in commit.daily.items():
         commands.append(("HINCRBYFLOAT", f"{prefix}day:{day}", [name, f"{gain:.6f}"]))
-    days: dict[str, float | None] = {str(day): day for day, _ in commit.daily}
+    days: dict[str, float | None] = {str(day): day for day, _ in chain(commit.daily, commit.earliest)}
     commands += _sorted_set(prefix + "days", days | dict.fromkeys(map(str, commit.forgotten_days)))
     commands.append(("DEL", False, [f"{prefix}day:{day}" for day in commit.forgotten_days]))
     trim = ["MAXLEN", "~", str(MAX_QUEUED_EXAMPLES), "*", "example"]

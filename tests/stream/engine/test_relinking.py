@@ -43,3 +43,4 @@ def test_an_item_whose_link_is_split_goes_its_own_way_and_is_partial(s):
     s.news("a", url=link + "a").news("b", url=link + "b").feedback(url=link + "a", at=1, delta=1)
     restart(s, LinkRules.of(kept=[("", "part")])).feedback(url=link + "b", at=2, delta=10).until(HORIZON)
     assert [(s.item(id)["count"], s.item(id)["partial"]) for id in "ab"] == [(1, True), (11, True)]
+    assert [restart(s, LinkRules()).item(id)["count"] for id in "ab"] == [1, 11]

@@ -23,6 +23,10 @@ def key(url, **settings):
         f"{STORY}?ref=rss&maca=en-rss-1573&mod=rss_World",
         f"{STORY}?never_seen_before=4f&amp;CMP=share",
         f"{STORY}?campaign_id=9&instance_id=1234&user_id=77",
+        f"{STORY}?feed_id=12&cid=345&publication_id=1&post_id=4&page=1",
+        f"{STORY}-amp",
+        f"{STORY}/amp/1",
+        STORY.replace("https://", "https://google.com/amp/s/") + "%3famp",
         f"{STORY}/amp/",
         f"{STORY}.amp",
         f"{STORY}?outputType=amp",
@@ -67,6 +71,12 @@ def test_links_to_one_article(one, other):
     [
         *(f"{SITE}/{rest}" for rest in ("?p={}", "#/story/{}", "#!story/{}", "a/b.php?x={}", "harbour?n={}")),
         *(f"{SITE}/news-from-the-council?{name}={{}}" for name in ("id", "articleId", "story", "nid", "ReleaseID")),
+        f"{SITE}/media-and-public-affairs/B0000002/view.do?x={{}}",
+        f"{SITE}/blog/index.php?e=a{{}}",
+        f"{SITE}/news-and-views/meldung?tx_news_pi1[news]={{}}",
+        f"{SITE}/podcast/id1200361736?i={{}}",
+        f"{SITE}/article.php?ref=400{{}}",
+        "https://youtube.com/embed/videoseries?list=PL{}",
         f"{SITE}/board.php?table={{}}&id=7",
         f"{SITE}/town/harbour-wall-{{}}",
         "https://edition{}.paper.example/town/harbour-wall-to-be-raised",
@@ -78,9 +88,16 @@ def test_different_articles_stay_apart(template):
     assert key(template.format(1)) != key(template.format(2))
 
 
-@pytest.mark.parametrize("template", ["/view?x={}", "/wiki?{}", "/town?x={}-wall-raised", "/?x={}", "/%{}"])
+@pytest.mark.parametrize(
+    "template", ["/view?x={}", "/wiki?{}", "/town?x={}-wall-raised", "/?x={}", "/blog/index.php?e={}", "/%{}"]
+)
 def test_words_tell_articles_apart_where_the_path_does_not(template):
     assert key(SITE + template.format("fa")) != key(SITE + template.format("fb"))
+
+
+@pytest.mark.parametrize("rest", ["/read.php?title=c%2B%2B+x", "/blog/index.php?e=harbour", "/a%3Fb%2525", "/#!a?p=1"])
+def test_the_key_of_a_key_is_the_same(rest):
+    assert LinkRules().key(key(SITE + rest)) == key(SITE + rest)
 
 
 def test_a_host_is_not_cut_down_to_its_ending():

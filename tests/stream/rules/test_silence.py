@@ -123,6 +123,24 @@ def test_silence_means_zero_only_where_feedback_could_have_reached_the_item(s, l
     assert s.until(CLOSED).standing() == standing
 
 
+@pytest.mark.parametrize(
+    ("hour", "shares", "expected"),
+    [(0, 0, ("observed", 0, False)), (20, 0, ("unobserved", None, False)), (20, 1, ("observed", 1, True))],
+)
+def test_a_site_must_have_been_followed_from_publication(s, hour, shares, expected):
+    s.news(url="paper.example/a").feedback(url="paper.example", at=hour * HOUR, delta=0)
+    pulse(s, [30] * shares, url="paper.example/a", delta=1)
+    pulse(s, range(54), url="other.example/popular", delta=1)
+    assert verdict(s.until(CLOSED)) == expected
+
+
+@pytest.mark.parametrize("platform", ["default", "newsletter"])
+def test_a_few_increments_by_id_do_not_vouch_for_items_that_the_links_cannot_reach(s, platform):
+    pulse(s.news(url=OPAQUE), range(54), url="other.example/popular", delta=100)
+    pulse(s, range(0, 54, 2), delta=1, platform=platform)
+    assert s.until(CLOSED).standing() == ("unobserved", None)
+
+
 def test_a_site_that_has_not_been_heard_of_for_a_week_is_no_longer_taken_to_be_followed(s):
     s.feedback(url="paper.example/once", at=0, delta=1).news(at=7 * DAY, url="paper.example/quiet")
     pulse(s, range(10 * 24), url="other.example/popular", delta=1)

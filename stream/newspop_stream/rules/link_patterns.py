@@ -120,8 +120,9 @@ NOISE_PARAMETER = re.compile(
     {_SESSION}
     | [^=]*(?:utm|campaign|cmp|tracking|trk|clid|click|share|partner|affiliate|subscriber|newsletter|unlocked)[^=]*=
     | (?:at|wt|mc|ga|sr|ss|dc|cn|fb|itm|elq|amp)(?:[-_.][^=]*)?=
-    | (?:\w*_)?(?:ref|referr?er|referral|source|src|medium|via|from|origin)(?:_\w*)?=(?!\d{(3,)}$)
-    | (?:user|link|segment|instance|regi|nl|e?mail|member|visitor|cnd|ic|intc|mb|x|ta|sr|hp|aff|ad|sfmc|comment|_unique)_?id=
+    | (?:\w*_)?(?:ref|referr?er|referral|source|src|medium|via|from|origin)(?:_\w*)?=(?!\d{{3,}}$)
+    | (?:user|link|segment|instance|regi|nl|e?mail|member|visitor|comment|_unique)_?id=
+    | (?:cnd|ic|intc|mb|x|ta|sr|hp|aff|ad|sfmc)_?id=
     | (?:maca|rss|feed|feedtype|feedname|emc|fsrc|ftag|gift|si|sh|st|gi|ito|_r|_gl|usqp|guccounter|guce_\w+|reflink)=
     | mod=(?:rss|hp|e2|djem|\w*(?:share|feed|home|lead))
     | (?:output|outputtype|format|type|view|service)=amp(?:$|-)

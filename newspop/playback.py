@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from newspop.api.backend import Backend
 from newspop.health import Status
@@ -12,6 +11,7 @@ from newspop_stream.engine.engine import Batch
 from newspop_stream.engine.outputs import Outcome
 from newspop_stream.engine.vitals import Vitals
 from newspop_stream.events import Event
+from newspop_stream.heartbeat import scoring_settings
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.replay import Replay
@@ -27,8 +27,8 @@ class Playback:
         self._replay, self._store = replay, replay.engine.store
         self._events = iter(events)
         self._next = next(self._events, None)
-        self._new_vitals = partial(Vitals, replay.engine.rules, frozen, post_model.digest if post_model else None)
-        self._vitals = self._new_vitals()
+        self._settings = scoring_settings(replay.engine.rules, frozen, post_model.digest if post_model else None)
+        self._vitals = Vitals(self._settings)
         # A replay that does not learn does not measure its accuracy either.
         self._judge = Learner(self._store, replay.engine.rules.horizon, frozen=True) if frozen else None
 
@@ -48,7 +48,7 @@ class Playback:
         now = min(start, end)
         async for outcome in self.advance(now):
             yield outcome
-        self._vitals = self._new_vitals()
+        self._vitals = Vitals(self._settings)
         while now < end:
             began = time.monotonic()
             await asyncio.sleep(_FRAME_SECONDS)
@@ -58,7 +58,7 @@ class Playback:
 
     def _up_to(self, until: int) -> Iterator[Event]:
         while self._next and self._next.arrival <= until:
-            self._vitals.note(Batch([self._next]), [])
+            self._vitals.note(Batch([self._next]), Outcome())
             yield self._next
             self._next = next(self._events, None)
 

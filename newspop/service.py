@@ -18,7 +18,7 @@ from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.learning.process import Job
 from newspop_stream.mapping import FieldMapping
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.redis import RedisStore, open_redis
+from newspop_stream.stores.redis import RedisStore
 from newspop_stream.stores.redis_client import open_client
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ async def work(
     from newspop.probes import answering_probes
     from newspop_stream.kafka.worker import Worker
 
-    async with open_redis(job.redis, job.prefix) as store:
-        worker = Worker(source, store, job, rules, seed, post_model)
+    async with open_client(job.redis) as client:
+        worker = Worker(source, RedisStore(client, job.prefix), job, rules, seed, post_model)
         async with answering_probes(*probe, worker.is_ready) if probe else nullcontext():
             await worker.run()
 

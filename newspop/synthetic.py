@@ -124,10 +124,10 @@ def _story(chance: random.Random, topic: str, deed: str, now: int, numbers: Iter
         at = now + (chance.randrange(_COPIED_WITHIN) if copy else 0)
         number = next(numbers)
         item_id, link = f"synthetic-{number}", f"{outlet}/{number}"
-        yield News(at, item_id, title, None, [topic], outlet, f"https://{link}", link, [], at, True, None, _ORIGIN)
+        yield News(at, item_id, title, None, [topic], outlet, f"https://{link}", link, [], at, at, None, _ORIGIN)
         final = _TYPICAL_COUNT * chance.lognormvariate(appeal + log(_OUTLETS[outlet]) * 0.7, 0.5)
         fading = chance.uniform(3, 12) * HOUR
         total = 0.0
         for before, age in pairwise([0, *_READING_AGES]):
             total += final * (exp(-before / fading) - exp(-age / fading)) * chance.lognormvariate(0, 0.7)
-            yield Reading(at + age, item_id, None, "synthetic", at + age, round(total), True, None, _ORIGIN)
+            yield Reading(at + age, item_id, None, "synthetic", at + age, None, round(total), True, None, _ORIGIN)

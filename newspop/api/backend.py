@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from newspop.health import Status, Unreachable
+from newspop.reporting import Monitor
 from newspop.sinks.protocol import Sink
 from newspop_stream.stores.protocol import Store
 
@@ -17,5 +18,7 @@ class Backend:
     """Where posted events go, if anywhere."""
     notice: str | None = None
     """Says so when the data is not live: synthetic, or a recording."""
+    monitor: Monitor = field(default_factory=Monitor)
+    """For the webhooks, and for events that are refused."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the server is asked to stop, so that endless replies can end."""

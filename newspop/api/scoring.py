@@ -69,7 +69,7 @@ class _Unpublished(_Request):
             link,
             [],
             published,
-            True,
+            None,
             None,
             _NOWHERE,
         )

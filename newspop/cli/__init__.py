@@ -21,6 +21,7 @@ from newspop.cli import (
     options,
     predict,
     publish,
+    rebuild,
     record,
     rejected,
     replay,
@@ -41,7 +42,7 @@ from newspop_stream.errors import NewspopError
     cls=Group,
     sections={
         "Start here": [demo.demo, init.init, run.run],
-        "On Kafka and Redis": [worker.worker, serve.serve, top.top, status.status, explain.explain],
+        "On Kafka and Redis": [worker.worker, serve.serve, top.top, status.status, explain.explain, rebuild.rebuild],
         "Events in and out": [
             collect.collect,
             check.check,

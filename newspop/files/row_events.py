@@ -126,5 +126,5 @@ def row_events(row: ParsedRow, arrival: int, line: Line, horizon: int, now: int,
     at = event.published + horizon
     return [
         event,
-        Reading(max(at, arrival), event.id, None, DEFAULT_PLATFORM, at, count, True, None, line),
+        Reading(max(at, arrival), event.id, None, DEFAULT_PLATFORM, at, at, count, True, None, line),
     ]

@@ -13,6 +13,14 @@ class StoreUnavailable(NewspopError):
     """The store cannot be reached or refuses writes. A retry helps once it is back."""
 
 
+class AccessDenied(StoreUnavailable):
+    """The store refuses our login. That ends a process that is starting, while one that runs waits for it to pass."""
+
+
+class KafkaUnavailable(NewspopError):
+    """Kafka cannot be reached. A retry helps once it is back."""
+
+
 class Fenced(Exception):
     """A batch does not start at the stored offset, so nothing was written. Resume from that offset."""
 

@@ -40,8 +40,8 @@ class News(Struct, gc=False):
     aliases: list[str]
     """Other links that lead to it, in canonical form."""
     published: int
-    is_dated: bool
-    """Whether the message gave that time."""
+    claimed: int | None
+    """The time that the message gave, which `published` is unless rule 5 did not believe it."""
     updated: int | None
     origin: Origin
 
@@ -64,6 +64,8 @@ class Reading(Struct, gc=False):
     """The link as it was spelled, if `target` is one."""
     platform: str
     observed: int
+    claimed: int | None
+    """The time that the message gave."""
     value: float
     is_total: bool
     position: float | None
@@ -72,6 +74,11 @@ class Reading(Struct, gc=False):
     @property
     def by_link(self) -> bool:
         return self.url is not None
+
+    @property
+    def is_evidence(self) -> bool:
+        """An increment of 0 only says that its source is alive."""
+        return self.is_total or self.value != 0
 
     @property
     def spelling(self) -> int:

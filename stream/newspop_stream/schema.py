@@ -98,7 +98,6 @@ class NewsMessage(_Message):
         if not self.title:
             raise BadEvent("title is required")
         claimed = to_millis(self.published_at, zone) if self.published_at else None
-        published = believed_time(claimed, arrival)
         return News(
             arrival,
             item_id or link or "",
@@ -109,8 +108,8 @@ class NewsMessage(_Message):
             self.url or None,
             link,
             _links_in(self.aliases) if self.aliases else [],
-            published,
-            published == claimed,
+            believed_time(claimed, arrival),
+            claimed,
             to_millis(self.updated_at, zone) if self.updated_at else None,
             origin,
         )
@@ -135,12 +134,14 @@ class FeedbackMessage(_Message):
             raise BadEvent("count and delta are both given; send one of them")
         if self.count is not None and value < 0:
             raise BadEvent(f"count: a total cannot be negative, got {value:g}")
+        claimed = to_millis(self.observed_at, zone) if self.observed_at else None
         return Reading(
             arrival,
             item_id or link or "",
             self.url if item_id is None else None,
             self.platform.casefold() if self.platform else DEFAULT_PLATFORM,
-            believed_time(to_millis(self.observed_at, zone) if self.observed_at else None, arrival),
+            believed_time(claimed, arrival),
+            claimed,
             value,
             self.count is not None,
             self.position,

@@ -88,7 +88,7 @@ def _course(entries: Sequence[_Entry], positions: dict[str, int]) -> Course:
         total += hours[-1].gain
     time, channel, section, _, news_id, _, title = entries[0]
     return Course(
-        News(time, news_id, title, None, [section], channel, None, None, [], time, True, None, Line("", 0)),
+        News(time, news_id, title, None, [section], channel, None, None, [], time, time, None, Line("", 0)),
         points,
         hours,
     )

@@ -22,16 +22,18 @@ class Place(NamedTuple):
 class Journal:
     """`checkpoints` are those that were made before `place`."""
 
-    def __init__(self, folder: Path, place: Place, checkpoints: Checkpoints, now: int) -> None:
+    def __init__(self, folder: Path, place: Place, checkpoints: Checkpoints) -> None:
         folder.mkdir(exist_ok=True)
         self.checkpoints = checkpoints
-        self._folder = folder
-        self._day = max([_day(now), place.day, *self._days()])
+        self.folder = folder
+        # No file is begun for today until there is a row for it: the wall clock may be wrong.
+        self._day = max(days_in(folder), default="")
         self.start = Place(place.day, min(place.size, self._size_of(place.day)))
         """Where to read on. It is before `place` if that day was deleted or emptied, as to free the disk."""
-        for day, start in self._days_from(self.start):
+        for day, start in _days_from(folder, self.start):
             Recording(self._path(day), start, checkpoints=checkpoints).close()
-        self._recording = self._open(self._day)
+        self._least_day = place.day
+        self._recording = self._open(self._day) if self._day else None
 
     def _open(self, day: str) -> Recording:
         return Recording(self._path(day), self._size_of(day), checkpoints=self.checkpoints)
@@ -40,41 +42,59 @@ class Journal:
         return path.stat().st_size if (path := self._path(day)).exists() else 0
 
     async def append(self, messages: Sequence[Message], checkpoint: Checkpoint | None, arrival: int) -> None:
-        if (day := _day(arrival)) > self._day:
+        day = max(day_of(arrival), self._least_day)
+        if day > self._day or self._recording is None:
             try:
                 recording = self._open(day)
             except OSError as error:
                 raise SinkUnavailable(f"cannot write {self._path(day)}: {error.strerror}") from None
-            self._recording.close()
+            self.close()
             self._day, self._recording = day, recording
         await self._recording.append(messages, checkpoint, arrival)
 
     def lines_from(self, place: Place) -> Iterator[tuple[bytes, Place]]:
         """Each with the place after it."""
-        for day, size in [place] if place.day == self._day else self._days_from(place):
-            with self._path(day).open("rb") as file:
-                file.seek(size)
-                for line in file:
-                    size += len(line)
-                    yield line, Place(day, size)
+        if self._recording and place.day == self._day:
+            return _lines(self.folder, [place])
+        return lines_from(self.folder, place)
 
     def forget_old_days(self, now: int, needed_from: Place) -> None:
-        for day in self._days():
-            if day < min(needed_from.day, _day(now - KEPT_FOR)):
+        for day in days_in(self.folder):
+            if day < min(needed_from.day, day_of(now - KEPT_FOR)):
                 self._path(day).unlink()
 
     def close(self) -> None:
-        self._recording.close()
-
-    def _days_from(self, place: Place) -> list[Place]:
-        return [place if day == place.day else Place(day) for day in self._days() if day >= place.day]
-
-    def _days(self) -> list[str]:
-        return sorted(path.stem for path in self._folder.glob("????-??-??.jsonl"))
+        if self._recording:
+            self._recording.close()
 
     def _path(self, day: str) -> Path:
-        return self._folder / f"{day}.jsonl"
+        return day_path(self.folder, day)
 
 
-def _day(time: int) -> str:
+def lines_from(folder: Path, place: Place) -> Iterator[tuple[bytes, Place]]:
+    return _lines(folder, _days_from(folder, place))
+
+
+def _lines(folder: Path, starts: list[Place]) -> Iterator[tuple[bytes, Place]]:
+    for day, size in starts:
+        with day_path(folder, day).open("rb") as file:
+            file.seek(size)
+            for line in file:
+                size += len(line)
+                yield line, Place(day, size)
+
+
+def _days_from(folder: Path, place: Place) -> list[Place]:
+    return [place if day == place.day else Place(day) for day in days_in(folder) if day >= place.day]
+
+
+def days_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("????-??-??.jsonl"))
+
+
+def day_path(folder: Path, day: str) -> Path:
+    return folder / f"{day}.jsonl"
+
+
+def day_of(time: int) -> str:
     return format_time(time).partition("T")[0]

@@ -25,7 +25,9 @@ class SavedNotices(MemoryNotices):
                 contents.notices = msgspec.msgpack.decode(path.read_bytes(), type=dict[str, Queue])
             except msgspec.DecodeError:
                 logger.warning("%s is damaged, so webhooks go on from the snapshot", path)
-        self._queues, self._saver = contents.notices, Saver(path)
+        self._queues = contents.notices
+        self._path = path
+        self._saver = Saver()
         self.changed = asyncio.Event()
 
     async def offer(self, queue: str, notices: Sequence[Notice], now: int, *, then_open: bool = False) -> bool:
@@ -40,4 +42,4 @@ class SavedNotices(MemoryNotices):
     async def save(self) -> None:
         self.changed.clear()
         if self._queues:
-            await self._saver.save(msgspec.msgpack.encode(self._queues))
+            await self._saver.save(self._path, msgspec.msgpack.encode(self._queues))

@@ -104,7 +104,7 @@ class Decision:
             self._delete(Deletion(news.arrival, news.id, news.link, news.origin))
         elif by_id and by_id.closed and not by_id.was_too_old:
             self._addresses.close(ID + news.id, self._at)
-        elif by_id and by_id.closed and not news.is_dated:
+        elif by_id and by_id.closed and news.claimed != news.published:
             self._addresses.mark(ID + news.id, self._at, was_too_old=True)
         elif items.leaves_at(news, self._rules) < self._at:
             if not (by_id and by_id.closed):
@@ -174,6 +174,8 @@ class Decision:
             self._activity.hear(reading, BY_ID)
             is_here = ITEM + reading.target in self._ledger.items
             targets = [reading.target] if is_here else self._addresses.hold(ID + reading.target, reading, self._at)
+        if not targets and reading.is_evidence:
+            self._ledger.unmatched.append(self._ledger.keys_of(reading)[0])
         refusals = 0
         for item_id in targets:
             item = self._ledger.items.get(key := ITEM + item_id)

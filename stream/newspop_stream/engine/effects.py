@@ -41,6 +41,7 @@ def write_effects(commit: Commit, ledger: Ledger, rules: Rules, stats: Counter[s
     states = Counter([new.state for _, new in moved if new])
     states.subtract(Counter([old.state for old, _ in moved if old]))
     stats.update({f"items:{state}": amount for state, amount in states.items()})
+    stats["unmatched"] += len(ledger.unmatched)
     stats["examples"] += len(ledger.examples)
     commit.expected = ledger.loaded
     commit.boards = _boards(moved, rules) | ({POST_TOPICS: post_topics} if post_topics else {})

@@ -13,6 +13,7 @@ from newspop_stream.engine.outputs import Outcome, encode_outbox
 from newspop_stream.engine.posts import PostModel, shelve
 from newspop_stream.engine.relinking import keys_needed
 from newspop_stream.engine.scoring import stories_of
+from newspop_stream.errors import NewspopError
 from newspop_stream.events import Deletion, Event, News, Post, Reading, Rejection
 from newspop_stream.rules import cold_start
 from newspop_stream.rules.clock import least_time
@@ -45,6 +46,8 @@ class Batch:
     counts: Mapping[str, int] = field(default_factory=dict)
     gauges: Mapping[str, str] = field(default_factory=dict)
     """The driver's own stats, to be written with the batch."""
+    starts: Sequence[int] | None = None
+    """The arrivals that can say when we began to listen. By default, the first event's does."""
     relinked: Sequence[str] = ()
     """From `Engine.relink`."""
 
@@ -57,6 +60,8 @@ class Engine:
         self.rules = rules
         self.scorer = scorer or Scorer.unlearned(rules.horizon / SECOND)
         self.post_model: PostModel | None = None
+        self.settings: str | None = None
+        """If given, no batch is applied to a store that a worker with other settings has taken over."""
         self._outbox = outbox
 
     def predict_ahead(self, batch: Batch) -> Batch:
@@ -80,17 +85,16 @@ class Engine:
     async def apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> Outcome:
         """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
         progress = await self.store.progress()
+        if self.settings and progress.settings not in ("", self.settings):
+            raise NewspopError("a worker with other settings has taken over: give all the workers the same")
         moves = [move._replace(time=max(move.time, progress.times.get(move.partition, 0))) for move in batch.moves]
         times = {**progress.times, **{move.partition: move.time for move in moves}}
         clock = max(progress.clock, least_time(times, batch.partitions))
-        first = next((event.arrival for event in batch.events if not isinstance(event, Post)), None)
-        starts = filter(None, [first, *map(times.get, batch.partitions)])
-        since = min([_NOT_YET if progress.since is None else progress.since, *starts])
-        activity = Activity(progress.heard, since, self.rules)
+        activity = Activity(progress.heard, _listening_since(progress, batch, times), self.rules)
         due = [] if batch.max_due == 0 else await self.store.due(clock, batch.max_due)
         ledger = Ledger(self.rules.links)
         if not (moves or due or batch.events or batch.rejections or batch.relinked):
-            return Outcome([], [], [], 0)
+            return Outcome()
 
         events = batch.events
         await self._load_for_relinking(ledger, batch.relinked)
@@ -118,7 +122,8 @@ class Engine:
             if batch.relinked:
                 return await self.apply(batch)
             events = await self._reload(ledger, conflicts, batch.events, due, clock)
-        return Outcome(ledger.changes, ledger.examples, rejections, len(due))
+        unmatched = [key.partition(":")[2] for key in ledger.unmatched]
+        return Outcome(ledger.changes, ledger.examples, rejections, len(due), unmatched)
 
     async def _load(self, ledger: Ledger, events: Sequence[Event], due: Sequence[str], clock: int) -> None:
         """Read what the events name, then the items at their links, then what leaving items must tidy."""
@@ -209,6 +214,16 @@ class Engine:
         await shelve(ledger, [event for event in events if isinstance(event, Post)], self.post_model, clock)
 
 
+def _listening_since(progress: Progress, batch: Batch, times: Mapping[str, int]) -> int:
+    """It is settled once every partition has been read from, so that a late record with a wrong time cannot move it."""
+    if progress.clock and progress.since is not None:
+        return progress.since
+    starts = batch.starts
+    if starts is None:
+        starts = [event.arrival for event in batch.events if not isinstance(event, Post)][:1]
+    return min(filter(None, [progress.since or _NOT_YET, *starts, *map(times.get, batch.partitions)]))
+
+
 def _publication_times(news: Sequence[News], ledger: Ledger, window: int) -> list[int]:
     """The first event for an id fixes its time, whatever later ones say, until the item has left."""
     fixed = {item.id: item.published for item in ledger.items.values()}
@@ -223,4 +238,7 @@ def _publication_times(news: Sequence[News], ledger: Ledger, window: int) -> lis
 def _counts(batch: Batch, rejections: Sequence[Rejection]) -> Counter[str]:
     kinds = Counter(map(type, batch.events))
     news, feedback, posts = kinds[News] + kinds[Deletion], kinds[Reading], kinds[Post]
-    return Counter(**batch.counts, news=news, feedback=feedback, posts=posts, rejected=len(rejections))
+    signs_of_life = feedback and sum(isinstance(event, Reading) and not event.is_evidence for event in batch.events)
+    return Counter(
+        **batch.counts, zeros=signs_of_life, news=news, feedback=feedback, posts=posts, rejected=len(rejections)
+    )

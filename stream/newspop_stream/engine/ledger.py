@@ -50,6 +50,8 @@ class Ledger:
         self.changes: list[Change] = []
         self.examples: list[Example] = []
         self.rejections: list[tuple[str, Rejection]] = []
+        self.unmatched: list[str] = []
+        """For each reading that found no item, the key of what it named."""
         self.stats: list[Note] = []
         self.typical: list[Note] = []
 
@@ -92,6 +94,7 @@ class Ledger:
         self.changes = [change for change in self.changes if ITEM + change.id not in keys]
         self.examples = [example for example in self.examples if ITEM + example.id not in keys]
         self.rejections = [rejection for rejection in self.rejections if rejection[0] not in keys]
+        self.unmatched = [key for key in self.unmatched if key not in keys]
         self.stats = [note for note in self.stats if note[0] not in keys]
         self.typical = [note for note in self.typical if note[0] not in keys]
 

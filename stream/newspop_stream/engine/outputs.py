@@ -46,11 +46,13 @@ class Example(Struct, gc=False):
 
 
 class Outcome(NamedTuple):
-    changes: list[Change]
-    examples: list[Example]
-    rejections: list[Rejection]
-    due: int
+    changes: Sequence[Change] = ()
+    examples: Sequence[Example] = ()
+    rejections: Sequence[Rejection] = ()
+    due: int = 0
     """How many due records were taken from the index."""
+    unmatched: Sequence[str] = ()
+    """For each reading that found no item, its link's key or its id."""
 
 
 class Rejected(Struct, array_like=True, gc=False):

@@ -21,6 +21,10 @@ def resent_header(partition: int, offset: int) -> tuple[str, bytes]:
     return _RESENT, b"%d@%d" % (partition, offset)
 
 
+def is_resent(record: ConsumerRecord) -> bool:
+    return _RESENT in dict(record.headers)
+
+
 def _repeats(record: ConsumerRecord, starts: dict[TopicPartition, int]) -> bool:
     original = re.fullmatch(rb"(\d{1,10})@(\d{1,19})", dict(record.headers).get(_RESENT) or b"")
     return original is not None and int(original[2]) >= starts.get(TopicPartition(record.topic, int(original[1])), inf)

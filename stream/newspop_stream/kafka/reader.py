@@ -91,9 +91,15 @@ class Reader:
         """All partitions by topic, whichever worker reads them."""
         self.times: Mapping[str, int] = {}
         """The partitions' times, as last seen in the store."""
-        self._inputs = inputs
+        self.inputs = inputs
         self._bookmarks = bookmarks
         self._warned_at = wall_time()
+
+    def clock_partitions(self) -> list[str]:
+        """No item depends on a post, so posts have no say in the clock."""
+        return [
+            partition for topic in (*self.inputs.news, *self.inputs.feedback) for partition in self.partitions[topic]
+        ]
 
     def restart(self) -> None:
         for cursor in self.cursors.values():
@@ -138,7 +144,7 @@ class Reader:
         if cursor.void:
             return None
         records = cursor.early or records
-        if partition.topic in self._inputs.feedback:
+        if partition.topic in self.inputs.feedback:
             ready = self._releasable(records)
             records, cursor.early = records[:ready], records[ready:]
         now = wall_time()
@@ -164,7 +170,7 @@ class Reader:
             self._warned_at = now
 
     def _releasable(self, feedback: list[ConsumerRecord]) -> int:
-        news = [partition for topic in self._inputs.news for partition in self.partitions[topic]]
+        news = [partition for topic in self.inputs.news for partition in self.partitions[topic]]
         limit = least_time(self.times, news) + _FEEDBACK_LEAD
         if limit >= wall_time():
             return len(feedback)

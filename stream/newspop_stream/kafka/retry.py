@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from aiokafka.errors import KafkaError
 
-from newspop_stream.errors import StoreUnavailable
+from newspop_stream.errors import KafkaUnavailable, StoreUnavailable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -24,7 +24,7 @@ async def retried(attempt: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await attempt()
-        except (StoreUnavailable, KafkaError) as error:
+        except (StoreUnavailable, KafkaUnavailable, KafkaError) as error:
             _warn(str(error))
             await asyncio.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

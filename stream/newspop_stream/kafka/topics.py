@@ -5,7 +5,7 @@ import logging
 import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from difflib import get_close_matches
 from typing import NamedTuple, Self
 
@@ -21,12 +21,15 @@ from aiokafka.errors import (
     for_code,
 )
 
-from newspop_stream.errors import NewspopError
+from newspop_stream.errors import KafkaUnavailable, NewspopError
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.cluster import REQUEST_TIMEOUT_MS, Cluster
 
 PARTITIONS = 4
 _KNOCK_MS = 3000
+_REPLICATION = "default.replication.factor"
+_MOST_REPLICAS = 3
+_NO_ANSWER = "no broker answers there"
 _HUNG_UP = "it hangs up; do --kafka-tls, --kafka-cert and --kafka-sasl match its listener?"
 
 # aiokafka logs each failed connection, many times a second. We say it once, in our own words.
@@ -50,8 +53,16 @@ async def reaching(cluster: Cluster) -> AsyncIterator[None]:
     try:
         yield
     except (KafkaError, OSError) as error:
-        cause = await _why_not(cluster) if "Unable to bootstrap" in str(error) else str(error) or repr(error)
-        raise NewspopError(f"cannot use Kafka at {cluster.servers}: {cause}") from error
+        if "Unable to bootstrap" in str(error):
+            cause = await _why_not(cluster)
+            # A proxy hangs up too, while the broker behind it starts.
+            may_pass = cause in (_NO_ANSWER, _HUNG_UP)
+        else:
+            cause = str(error) or repr(error)
+            may_pass = getattr(error, "retriable", isinstance(error, ConnectionError | TimeoutError))
+        raise (KafkaUnavailable if may_pass else NewspopError)(
+            f"cannot use Kafka at {cluster.servers}: {cause}"
+        ) from error
 
 
 async def _why_not(cluster: Cluster) -> str:
@@ -66,7 +77,7 @@ async def _why_not(cluster: Cluster) -> str:
     except UnsupportedSaslMechanismError:
         return f"it does not offer {cluster.sasl}"
     except (ConnectionRefusedError, socket.gaierror, TimeoutError):
-        return "no broker answers there"
+        return _NO_ANSWER
     except (KafkaError, OSError):
         pass
     return _HUNG_UP
@@ -154,14 +165,20 @@ async def _create(admin: AIOKafkaAdminClient, names: Sequence[str], configs: Map
 
 
 async def _default_replication(admin: AIOKafkaAdminClient) -> int:
-    """aiokafka's requests are too old to say "the broker's default", so look it up."""
-    broker = str((await admin.describe_cluster())["brokers"][0]["node_id"])
-    setting = ConfigResource(ConfigResourceType.BROKER, broker, {"default.replication.factor": None})
-    [reply] = await admin.describe_configs([setting])
-    [(code, detail, _, _, entries)] = reply.resources
-    if code:
-        raise NewspopError(
-            f"cannot read the broker's default replication ({detail or for_code(code).__name__}): "
-            "create the topics yourself"
-        )
-    return int(entries[0][1])
+    """aiokafka's requests are too old to say "the broker's default", so look it up. A managed broker may hide it."""
+    brokers = (await admin.describe_cluster())["brokers"]
+    setting = ConfigResource(ConfigResourceType.BROKER, str(brokers[0]["node_id"]), {_REPLICATION: None})
+    with suppress(KafkaError):
+        for reply in await admin.describe_configs([setting]):
+            for *_, entries in reply.resources:
+                for name, value, *_ in entries:
+                    if name == _REPLICATION and value:
+                        return int(value)
+    return min(len(brokers), _MOST_REPLICAS)
+
+
+async def has_read_before(cluster: Cluster, group: str) -> bool:
+    async with administering(cluster) as admin:
+        with suppress(KafkaError):
+            return bool(await admin.list_consumer_group_offsets(group))
+    return False

@@ -1,12 +1,13 @@
 """The worker: what its agents do with their batches, and the chores that keep time and send the output."""
 
 import asyncio
+import json
 import logging
 import os
 import socket
+import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from aiokafka import AIOKafkaProducer, TopicPartition
@@ -15,22 +16,24 @@ from aiokafka.errors import KafkaError
 from newspop_stream import heartbeat
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.engine.vitals import Vitals
-from newspop_stream.errors import Fenced, NewspopError, StoreUnavailable
+from newspop_stream.errors import AccessDenied, Fenced, NewspopError, StoreUnavailable
 from newspop_stream.kafka.app import Fetches, Source, build_app
 from newspop_stream.kafka.batches import Decode, batch_of
 from newspop_stream.kafka.inbox import Inbox
+from newspop_stream.kafka.joining import refuse_rivals
 from newspop_stream.kafka.model_keeper import ModelKeeper
+from newspop_stream.kafka.present import Present
 from newspop_stream.kafka.reader import Reader, Run
 from newspop_stream.kafka.relay import ENTRIES_AT_ONCE, relay
 from newspop_stream.kafka.resuming import partition_name
 from newspop_stream.kafka.retry import retried
 from newspop_stream.kafka.sender import open_producer
-from newspop_stream.kafka.topics import Topics, create_missing
+from newspop_stream.kafka.topics import Topics, create_missing, has_read_before
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.learning.process import Job
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.redis import Bookmark, RedisStore
-from newspop_stream.times import SECOND, wall_time
+from newspop_stream.times import SECOND, format_time
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +44,7 @@ _TICK_SECONDS = 0.2
 _RELAY_PAUSE_SECONDS = 0.025
 _RELAY_WAIT_MS = 500
 _GROUP_COMMIT_SECONDS = 1
+_CLOCK_CHECK_SECONDS = 1
 _DRAIN_SECONDS = 5
 _MISSED_BEATS = 5
 
@@ -71,20 +75,27 @@ class Worker:
         # The agents and the timer would only conflict with each other, so they take turns.
         self._turn = asyncio.Lock()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._vitals = Vitals(rules, job.frozen, post_model.digest if post_model else None)
-        self._beat_at = 0
+        self._group = source.group
+        self._counting = heartbeat.counting_settings(rules, source.mapping) | {
+            "news-topic": " ".join(source.inputs.news),
+            "feedback-topic": " ".join(source.inputs.feedback),
+        }
+        self._scoring = heartbeat.scoring_settings(rules, job.frozen, post_model.digest if post_model else None)
+        self._engine.settings = json.dumps(self._counting)
+        self._present = Present()
+        self._vitals: Vitals
+        self._beat_at: float | None = None
         self._failure: asyncio.Future[None] = asyncio.Future()
         self._app = build_app(source, self._reader, self._consume)
 
     async def run(self) -> None:
         """Work until cancelled, then drain. Any error but an outage ends the worker."""
-        await self._bookmarks()
-        names = [*self._inputs.topics, self._topics.scores, self._topics.rejected]
-        await create_missing(self._cluster, names, self._inputs.users_own)
+        await self._join()
         async with open_producer(self._cluster, idempotent=False) as producer:
             chores = (
                 self._run_app(),
                 self._keep_time(),
+                self._watch_clocks(),
                 self._relay(producer),
                 self._report_offsets(),
                 self._beat(),
@@ -110,7 +121,54 @@ class Worker:
 
     def is_ready(self) -> bool:
         """It has reached Kafka, and Redis takes its writes."""
-        return wall_time() - self._beat_at < _MISSED_BEATS * heartbeat.EVERY
+        silence = _MISSED_BEATS * heartbeat.EVERY / SECOND
+        return self._beat_at is not None and time.monotonic() - self._beat_at < silence
+
+    async def _join(self) -> None:
+        """Wait for the servers, and take our place among the workers, if we count as they do."""
+        try:
+            await self._store.meta()
+        except AccessDenied:
+            raise
+        except StoreUnavailable:
+            pass
+        await retried(self._read_clocks)
+        names = [*self._inputs.topics, self._topics.scores, self._topics.rejected]
+        await retried(lambda: create_missing(self._cluster, names, self._inputs.users_own))
+        await refuse_rivals(self._store, self._counting, self._present.best_guess())
+        is_empty = not await retried(self._store.meta)
+        was_lost = is_empty and await retried(lambda: has_read_before(self._cluster, self._group))
+        await retried(lambda: self._claim(was_lost, takes_over=True))
+        await retried(self._bookmarks)
+        self._vitals = Vitals(self._counting | self._scoring, self._present.best_guess)
+
+    async def _claim(self, was_lost: bool, takes_over: bool) -> None:
+        await self._store.claim("workers", self._engine.rules)
+        if was_lost:
+            logger.warning("Redis has lost its data: reading again what Kafka still has")
+            await self._store.set_meta({"lost_at": format_time(self._present.best_guess())})
+        if takes_over:
+            await self._store.set_meta({"settings": json.dumps(self._counting)})
+
+    async def _read_clocks(self) -> None:
+        stored_clock = int((await self._store.meta()).get("clock", 0))
+        self._present.observe(await self._store.wall_time(), stored_clock)
+
+    async def _watch_clocks(self) -> None:
+        said = None
+        while True:
+            await asyncio.sleep(_CLOCK_CHECK_SECONDS)
+            await retried(self._read_clocks)
+            problem = self._present.pause() or self._present.warning()
+            if problem and problem != said:
+                logger.warning("%s", problem)
+            said = problem
+
+    async def _now(self) -> int:
+        """Waits while no clock can be believed. The input is safe in Kafka meanwhile."""
+        while (now := self._present.now()) is None:  # noqa: ASYNC110
+            await asyncio.sleep(_TICK_SECONDS)
+        return now
 
     async def _drain(self, producer: AIOKafkaProducer, chores: list[asyncio.Task[None]]) -> None:
         """Finish the batch in hand, start no other, and send what is left to send."""
@@ -138,10 +196,8 @@ class Worker:
                 await writing
             if not (runs := await inbox.take()):
                 continue
-            # No item depends on a post, so posts have no say in the clock.
-            topics = chain(self._inputs.news, self._inputs.feedback)
-            partitions = [partition for topic in topics for partition in self._reader.partitions[topic]]
-            batch = self._engine.predict_ahead(batch_of(runs, decode, partitions, self._store.data_id))
+            batch = batch_of(runs, decode, self._reader, self._store.data_id, await self._now())
+            batch = self._engine.predict_ahead(batch)
             if writing:
                 await writing
             is_sent = asyncio.Event()
@@ -162,12 +218,13 @@ class Worker:
     async def _apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> int:
         async with self._turn:
             outcome = await retried(lambda: self._engine.apply(batch, on_sent))
-        self._vitals.note(batch, outcome.rejections)
+        self._vitals.note(batch, outcome)
         return outcome.due
 
     async def _bookmarks(self) -> Mapping[str, Bookmark]:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
-        await self._store.claim("workers", self._engine.rules)
+        meta = await self._store.meta()
+        await self._claim(was_lost=not meta, takes_over="settings" not in meta)
         await self._models.adopt()
         await self._engine.relink()
         return await self._store.bookmarks()
@@ -196,9 +253,15 @@ class Worker:
 
     async def _beat(self) -> None:
         while True:
-            await retried(lambda: self._store.beat(self._name, self._vitals.heartbeat(self._lag())))
-            self._beat_at = wall_time()
+            await retried(lambda: self._store.beat(self._name, self._heartbeat()))
+            self._beat_at = time.monotonic()
             await asyncio.sleep(heartbeat.EVERY / SECOND)
+
+    def _heartbeat(self) -> heartbeat.Heartbeat:
+        beat = self._vitals.heartbeat(self._lag())
+        beat.pause = self._present.pause()
+        beat.warnings = [warning] if (warning := self._present.warning()) else []
+        return beat
 
     def _lag(self) -> dict[str, int]:
         cursors = self._reader.cursors.values()

@@ -9,6 +9,7 @@ from sortedcontainers import SortedList
 
 from newspop_stream.errors import Fenced
 from newspop_stream.heartbeat import Heartbeat
+from newspop_stream.reports import FORGOTTEN_AFTER, Report
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.silence import Heard
 from newspop_stream.rules.traffic import DailyCounters
@@ -48,8 +49,16 @@ class MemoryStore:
         self._due = _DueIndex(self._held.due)
         self.notices = MemoryNotices(self._held)
         self._heartbeats: dict[str, Heartbeat] = {}
+        self._reports: dict[str, Report] = {}
         self._orders: dict[tuple[str, str], SortedList] = {}
         """Kept only for the boards that `ranked` has been asked for, so that a replay does not pay for them."""
+
+    def go_back_to(self, contents: Contents) -> None:
+        """What has been announced stays so."""
+        for name in set(contents.__struct_fields__) - {"notices"}:
+            setattr(self._held, name, getattr(contents, name))
+        self._due = _DueIndex(contents.due)
+        self._orders = {}
 
     async def meta(self) -> dict[str, str]:
         times = {"clock": self._held.clock, "since": self._held.since}
@@ -63,6 +72,16 @@ class MemoryStore:
 
     async def beat(self, worker: str, heartbeat: Heartbeat) -> None:
         self._heartbeats[worker] = heartbeat
+
+    async def reports(self) -> dict[str, Report]:
+        return dict(self._reports)
+
+    async def report(self, process: str, report: Report) -> None:
+        self._reports = {name: last for name, last in self._reports.items() if report.at - last.at <= FORGOTTEN_AFTER}
+        self._reports[process] = report
+
+    async def count(self, name: str, amount: int) -> None:
+        self._held.stats[name] = self._held.stats.get(name, 0) + amount
 
     async def unsent_batches(self) -> int:
         return 0

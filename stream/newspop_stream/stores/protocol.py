@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from newspop_stream.heartbeat import Heartbeat
+from newspop_stream.reports import Report
 from newspop_stream.rules.silence import Heard
 from newspop_stream.rules.traffic import DailyCounters
 from newspop_stream.stores.notices import Notices
@@ -46,6 +47,8 @@ class Progress(NamedTuple):
     """Those that have daily counters."""
     last_write: str = ""
     """Names the latest commit, if the store has a use for that."""
+    settings: str = ""
+    """Those of the workers that write to it."""
 
 
 @dataclass(slots=True)
@@ -104,6 +107,15 @@ class Store(Protocol):
     async def set_meta(self, fields: Mapping[str, str]) -> None: ...
 
     async def heartbeats(self) -> dict[str, Heartbeat]: ...
+
+    async def reports(self) -> dict[str, Report]:
+        """By the name of the process."""
+
+    async def report(self, process: str, report: Report) -> None:
+        """Also drops those that are long overdue."""
+
+    async def count(self, name: str, amount: int) -> None:
+        """Add to a counter of `stats`, for what happens outside any batch."""
 
     async def unsent_batches(self) -> int: ...
 

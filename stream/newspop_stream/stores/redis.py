@@ -13,8 +13,10 @@ import msgspec
 from redis import WatchError
 from redis.asyncio import Redis
 
+from newspop_stream import reports
 from newspop_stream.errors import Fenced
 from newspop_stream.heartbeat import FORGOTTEN_AFTER, Heartbeat
+from newspop_stream.reports import Report
 from newspop_stream.rules.traffic import DailyCounters
 from newspop_stream.stores.protocol import Commit, LastRecord, Progress, RegistryUpdate, item_key
 from newspop_stream.stores.redis_client import call, open_client, reaching
@@ -51,12 +53,12 @@ class RedisStore(RedisKeyspace):
 
     async def progress(self) -> Progress:
         reading = self._redis.pipeline()
-        reading.hmget(self._prefix + "meta", "clock", "since", "last_write")
+        reading.hmget(self._prefix + "meta", "clock", "since", "last_write", "settings")
         reading.hgetall(self._prefix + "offsets").hgetall(self._prefix + "times")
         reading.zrange(self._prefix + "heard", 0, -1).hget(self._prefix + "stats", "waiting")
         reading.zrange(self._prefix + "days", 0, -1)
         with reaching(self._redis):
-            (clock, since, last_write), offsets, times, members, waiting, days = await reading.execute()
+            (clock, since, last_write, settings), offsets, times, members, waiting, days = await reading.execute()
         parts = (member.decode().split(" ", 2) for member in members)
         heard = [(platform, is_total == "1", int(hour)) for hour, is_total, platform in parts]
         return Progress(
@@ -68,6 +70,7 @@ class RedisStore(RedisKeyspace):
             int(waiting or 0),
             list(map(int, days)),
             (last_write or b"").decode(),
+            (settings or b"").decode(),
         )
 
     async def bookmarks(self) -> dict[str, Bookmark]:
@@ -221,6 +224,29 @@ class RedisStore(RedisKeyspace):
             writing.hset(self._prefix + "workers", worker, msgspec.json.encode(heartbeat))
         with reaching(self._redis):
             await writing.execute()
+
+    async def reports(self) -> dict[str, Report]:
+        with reaching(self._redis):
+            stored = as_text(await self._redis.hgetall(self._prefix + "reports"))
+        return {name: msgspec.json.decode(text, type=Report) for name, text in stored.items()}
+
+    async def report(self, process: str, report: Report) -> None:
+        gone = [name for name, last in (await self.reports()).items() if report.at - last.at > reports.FORGOTTEN_AFTER]
+        writing = self._redis.pipeline().hdel(self._prefix + "reports", process, *gone)
+        writing.hset(self._prefix + "reports", process, msgspec.json.encode(report))
+        with reaching(self._redis):
+            await writing.execute()
+
+    async def count(self, name: str, amount: int) -> None:
+        with reaching(self._redis):
+            await self._redis.hincrby(self._prefix + "stats", name, amount)
+
+    async def wall_time(self) -> int:
+        """By Redis's clock. The ACL that we document does not allow TIME, but a stream's id begins with the time."""
+        key = self._prefix + "time"
+        with reaching(self._redis):
+            entry_id, _ = await self._redis.pipeline().xadd(key, {"": ""}).delete(key).execute()
+        return int(entry_id.partition(b"-")[0])
 
     async def unsent(self, limit: int, wait_ms: int | None) -> dict[bytes, bytes]:
         """The oldest outbox entries, by their ids."""

@@ -14,8 +14,9 @@ from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.asyncio.sentinel import MasterNotFoundError
 from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError, NoPermissionError
 
-from newspop_stream.errors import NewspopError, StoreUnavailable
+from newspop_stream.errors import AccessDenied, NewspopError, StoreUnavailable
 
 _SENTINEL_PORT = 26379
 # The one retry replaces a connection that Redis has closed; callers decide about any more.
@@ -116,4 +117,5 @@ def reaching(client: Redis) -> Iterator[None]:
         cause = (
             "no sentinel answers, lets us in, or knows its master" if isinstance(error, MasterNotFoundError) else error
         )
-        raise StoreUnavailable(f"cannot use Redis at {place}: {cause}") from None
+        failure = AccessDenied if isinstance(error, AuthenticationError | NoPermissionError) else StoreUnavailable
+        raise failure(f"cannot use Redis at {place}: {cause}") from None

@@ -16,7 +16,7 @@ Owner = Literal["workers", "replay"]
 
 SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
 _OUR_KEYS = re.compile(
-    rb"(?:item|id|url|top|hot|rising|post|posts|notices|day):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|due|heard|days|examples|models",
+    rb"(?:item|id|url|top|hot|rising|post|posts|notices|day):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|reports|due|heard|days|examples|models",
     re.DOTALL,
 )
 
@@ -68,13 +68,24 @@ class RedisKeyspace:
     async def claim_for_replay(self, rules: Rules) -> None:
         """Start afresh: an earlier replay's keys are deleted, and those of live workers are refused."""
         if (await self.meta()).get("owner") == "replay":
-            with reaching(self._redis):
-                cursor = None
-                while cursor != 0:
-                    cursor, keys = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)
-                    if ours := [key for key in keys if _OUR_KEYS.fullmatch(key, len(self._prefix))]:
-                        await self._redis.unlink(*ours)
+            await self._delete_keys()
         await self.claim("replay", rules)
+
+    async def forget_input(self) -> None:
+        """Delete all that was made from the input, so that the workers read it again."""
+        await self._delete_keys(but=("meta", "notices:"))
+        with reaching(self._redis):
+            await self._redis.hdel(self._prefix + "meta", "id", "clock", "since", "last_write", "unsent")
+
+    async def _delete_keys(self, but: tuple[str, ...] = ()) -> None:
+        kept = tuple((self._prefix + start).encode() for start in but)
+        with reaching(self._redis):
+            cursor = None
+            while cursor != 0:
+                cursor, keys = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)
+                ours = [key for key in keys if _OUR_KEYS.fullmatch(key, len(self._prefix)) and not key.startswith(kept)]
+                if ours:
+                    await self._redis.unlink(*ours)
 
 
 def as_text(fields: dict[bytes, bytes]) -> dict[str, str]:

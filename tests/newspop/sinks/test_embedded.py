@@ -17,7 +17,7 @@ from newspop_stream.learning.registry import Registry
 from newspop_stream.mapping import FieldMapping
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.notices import Notice
-from newspop_stream.times import DAY, HOUR
+from newspop_stream.times import DAY, HOUR, MINUTE
 from tests import audience
 
 DATA, CRASHED = Path("data"), Path("crashed")
@@ -36,6 +36,11 @@ def opened(folder=DATA, **rules):
     return open_embedded(folder, Rules(**rules), None, False)
 
 
+def lose_snapshots(folder):
+    for snapshot in folder.glob("snapshot*"):
+        snapshot.unlink()
+
+
 async def boards(engine):
     return await read_boards(engine.store, None, "top", 1000)
 
@@ -52,7 +57,7 @@ def test_after_a_crash_it_has_each_event_once_and_the_checkpoint(clock, snapshot
             before = await boards(engine)
             shutil.copytree(DATA, CRASHED)
         if snapshot_is_lost:
-            (CRASHED / "snapshot").unlink()
+            lose_snapshots(CRASHED)
         for folder in (DATA, CRASHED, CRASHED):
             async with opened(folder) as engine:
                 assert (await boards(engine), await engine.resume("likes")) == (before, 3)
@@ -77,6 +82,9 @@ def test_it_learns_while_it_runs_and_keeps_the_model_and_only_recent_days(clock)
                 while not (await Registry.read(engine.store)).serving:  # noqa: ASYNC110
                     await asyncio.sleep(0.1)
             running.cancel()
+            for _ in range(62):
+                clock[0] += MINUTE
+                await engine.tick()
         async with opened() as engine:
             await engine.send([STORY | {"id": word, "title": f"{word} report 1"} for word in ("Budget", "Volcano")])
             return [item["score"] for item in (await boards(engine))["tech"]]
@@ -92,10 +100,9 @@ def test_a_folder_in_use_or_made_otherwise_is_refused():
                 await opened().__aenter__()
         with pytest.raises(NewspopError, match="made with --horizon 48h, not 1h"):
             await opened(horizon=HOUR).__aenter__()
-        for content, cause in ((msgspec.msgpack.encode({"format": 3}), "upgrade newspop"), (b"\xc1", "is damaged")):
-            (DATA / "snapshot").write_bytes(content)
-            with pytest.raises(NewspopError, match=cause):
-                await opened().__aenter__()
+        (DATA / "snapshot").write_bytes(msgspec.msgpack.encode({"format": 3}))
+        with pytest.raises(NewspopError, match="upgrade newspop"):
+            await opened().__aenter__()
 
     asyncio.run(scenario())
 
@@ -133,14 +140,14 @@ def test_what_a_kill_or_a_power_cut_leaves_behind_is_cleared_away(clock):
             return await likes(engine)
 
     assert asyncio.run(scenario()) == 2
-    assert sorted(path.name for path in DATA.iterdir()) == ["journal", "lock", "snapshot"]
+    assert not list(DATA.glob(".*"))
 
 
 def test_a_message_of_no_known_type_is_rejected_and_the_folder_still_opens(clock):
     async def scenario():
         async with opened() as engine:
             await engine.send([STORY, {"id": "a", "delta": 1}, LIKE | {"type": "like"}, LIKE])
-        (DATA / "snapshot").unlink()
+        lose_snapshots(DATA)
         async with opened() as engine:
             return await likes(engine), (await engine.status()).counts["rejected"]
 

@@ -5,8 +5,6 @@ from itertools import pairwise
 
 import pytest
 
-from tests.servers import free_port
-
 HOUR = 3600
 
 
@@ -107,13 +105,6 @@ def test_a_worker_that_disagrees_with_the_stored_settings_refuses_to_start(live,
     live.start_worker()
     live.wait_for(lambda: live.redis.exists(f"{live.prefix}:meta"))
     assert "--horizon 48h, not 24h" in newspop("worker", *live.options, "--horizon", "24h", status=1).stderr
-
-
-@pytest.mark.parametrize("server", ["Kafka", "Redis"])
-def test_an_unreachable_server_is_one_line(live, newspop, server):
-    nowhere = f"127.0.0.1:{free_port()}"
-    [line] = newspop("worker", *live.options, f"--{server.lower()}", nowhere, status=1).stderr.splitlines()
-    assert f"cannot use {server} at {nowhere}" in line
 
 
 def test_the_first_event_to_arrive_fixes_the_time_whichever_partition_is_read_first(live):

@@ -47,6 +47,15 @@ _our_clock = SteadyClock()
 
 def steady_time() -> int:
     """The wall time, for whatever forgets things as they age: a leap ahead counts only once it has lasted."""
+    return min(_possible_times())
+
+
+def record_time() -> int:
+    """The wall time, for a Kafka record. Workers correct one that is too late, but not one that is too early."""
+    return max(_possible_times())
+
+
+def _possible_times() -> list[int]:
     reading = wall_time()
     _our_clock.observe(reading)
-    return min(reading, _our_clock.now()) if _our_clock.is_in_doubt else reading
+    return [reading, _our_clock.now()] if _our_clock.is_in_doubt else [reading]

@@ -47,7 +47,7 @@ class Batch:
     gauges: Mapping[str, str] = field(default_factory=dict)
     """The driver's own stats, to be written with the batch."""
     starts: Sequence[int] | None = None
-    """The arrivals that can say when we began to listen. By default, the first event's does."""
+    """Times by which we were listening, if the driver knows better than the first event's arrival."""
     relinked: Sequence[str] = ()
     """From `Engine.relink`."""
 
@@ -216,12 +216,13 @@ class Engine:
 
 def _listening_since(progress: Progress, batch: Batch, times: Mapping[str, int]) -> int:
     """It is settled once every partition has been read from, so that a late record with a wrong time cannot move it."""
-    if progress.clock and progress.since is not None:
-        return progress.since
-    starts = batch.starts
-    if starts is None:
-        starts = [event.arrival for event in batch.events if not isinstance(event, Post)][:1]
-    return min(filter(None, [progress.since or _NOT_YET, *starts, *map(times.get, batch.partitions)]))
+    since = progress.since or _NOT_YET
+    if progress.clock and since < _NOT_YET:
+        return since
+    if batch.starts is not None:
+        return min([since, *batch.starts])
+    first = next((event.arrival for event in batch.events if not isinstance(event, Post)), None)
+    return min(filter(None, [since, first, *map(times.get, batch.partitions)]))
 
 
 def _publication_times(news: Sequence[News], ledger: Ledger, window: int) -> list[int]:

@@ -14,7 +14,7 @@ from newspop_stream.kafka.reader import Reader, Run
 from newspop_stream.kafka.resuming import partition_name
 from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.stores.protocol import Move
-from newspop_stream.times import HOUR, SECOND, format_time
+from newspop_stream.times import HOUR, SECOND, format_time, wall_time
 
 Decode = Callable[[bytes | None, bytes | None, int, Origin], Event]
 
@@ -42,10 +42,11 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
     misdated: Counter[str] = Counter()
     for run in runs:
         partition = partition_name(run.cursor.partition)
-        # A time from far ahead was taken while the wall clock was wrong.
-        time = min(run.read_to_end_at, now) if run.read_to_end_at <= now + CLOCK_SKEW else 0
+        time = _read_to_end_at(run, now)
         overdue = reader.times.get(partition, 0) - _LATE
         is_first = run.cursor.partition.topic not in reader.inputs.posts
+        if is_first and time:
+            starts.append(time)
         for record in run.records:
             arrival = arrival_of(record, now)
             if arrival > time:
@@ -75,6 +76,14 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
         gauges |= {"misdated_at": format_time(now), "misdated_topic": max(misdated, key=misdated.__getitem__)}
     counts = gaps | {"misdated": misdated.total()}
     return Batch(events, moves, reader.clock_partitions(), rejections, counts=counts, gauges=gauges, starts=starts)
+
+
+def _read_to_end_at(run: Run, now: int) -> int:
+    """The run has it by our wall clock, which may be ahead, or may have been."""
+    if run.read_to_end_at <= now + CLOCK_SKEW:
+        return min(run.read_to_end_at, now)
+    corrected = run.read_to_end_at - (wall_time() - now)
+    return corrected if corrected <= now else 0
 
 
 def _is_misdated(record: ConsumerRecord, event: Event, overdue: int, now: int) -> bool:

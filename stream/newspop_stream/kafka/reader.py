@@ -18,6 +18,7 @@ from aiokafka.errors import CorruptRecordException
 from newspop_stream.inputs import Inputs
 from newspop_stream.kafka.resuming import Place, partition_name, resume, salvage
 from newspop_stream.rules.clock import least_time
+from newspop_stream.steady_clock import uptime
 from newspop_stream.stores.protocol import LastRecord
 from newspop_stream.stores.redis import Bookmark
 from newspop_stream.times import MINUTE, SECOND, wall_time
@@ -147,7 +148,7 @@ class Reader:
         if partition.topic in self.inputs.feedback:
             ready = self._releasable(records)
             records, cursor.early = records[:ready], records[ready:]
-        now = wall_time()
+        now = uptime()
         if not records and not cursor.lost and now - cursor.reported < _IDLE_REPORT_MS:
             return None
         # The position, unlike the last record's offset, is also past transaction markers and aborted records.
@@ -164,8 +165,11 @@ class Reader:
         return run
 
     def _warn_if_cut_off(self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]) -> None:
+        now = wall_time()
+        # The wall clock may have been set back.
+        self._warned_at = min(self._warned_at, now)
         heard = max([self._warned_at, *(consumer.last_poll_timestamp(partition) or 0 for partition in partitions)])
-        if partitions and (now := wall_time()) - heard > _SILENCE_BEFORE_WARNING:
+        if partitions and now - heard > _SILENCE_BEFORE_WARNING:
             logger.warning("Kafka is not answering, so the clock stands still; retrying")
             self._warned_at = now
 

@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaProducer
 
 from newspop_stream.kafka.cluster import Cluster
 from newspop_stream.kafka.topics import reaching
-from newspop_stream.times import wall_time
+from newspop_stream.steady_clock import record_time
 
 _STOP_SECONDS = 2
 _LAST_REQUESTS_SECONDS = 0.2
@@ -66,7 +66,7 @@ async def send(producer: AIOKafkaProducer, topic: str, records: Iterable[Record]
     shares: dict[int, list[Record]] = defaultdict(list)
     for record in records:
         shares[partitions[crc32(record[0] or b"") % len(partitions)]].append(record)
-    now = wall_time()
+    now = record_time()
     deliveries = []
     for partition, share in shares.items():
         batch = producer.create_batch()

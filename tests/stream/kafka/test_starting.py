@@ -79,7 +79,7 @@ def test_a_wall_clock_that_is_wrong_for_a_while_changes_nothing(live, tmp_path, 
         live.wait_for(lambda error=error: [bool(beat["warnings"]) for beat in beats(live)] == [bool(error)])
         time.sleep(1)
     assert {name: item["published"] for name, item in live.items().items()} == published
-    live.wait_for(lambda: 0 <= wall_time() - int(meta(live, "clock")) < 5000)
+    live.wait_for(lambda: 0 <= wall_time() - int(meta(live, "clock") or 0) < 5000)
 
 
 def test_rebuild_is_the_way_back_from_a_stored_clock_that_is_ahead(live, newspop, released, tmp_path):

@@ -21,7 +21,7 @@ from newspop.api.backend import Backend
 from newspop.api.server import serve_http
 from newspop.api.settings import Web
 from newspop.files.row_events import Line
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop.signals import run_until_signalled
 from newspop.tasks import together
 from newspop_stream.engine.engine import Batch, Engine

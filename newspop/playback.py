@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
 
 from newspop.api.backend import Backend
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop_stream.engine.engine import Batch
 from newspop_stream.engine.outputs import Outcome
 from newspop_stream.engine.vitals import Vitals

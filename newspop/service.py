@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from newspop.api.backend import Backend
 from newspop.api.settings import Web
-from newspop.health import Unreachable, read_status
+from newspop.monitoring.status import Unreachable, read_status
 from newspop.sources.protocol import Source, run_sources
 from newspop.tasks import together
 from newspop_stream.inputs import Inputs
@@ -35,7 +35,7 @@ async def work(
     post_model: PostScorer | None,
     probe: tuple[str, int] | None = None,
 ) -> None:
-    from newspop.probes import answering_probes
+    from newspop.monitoring.probes import answering_probes
     from newspop_stream.kafka.worker import Worker
 
     async with open_client(job.redis) as client:

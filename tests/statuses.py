@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop_stream.heartbeat import Heartbeat
 from tests.stream.scenario import DAY, HOUR, START, iso
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from newspop.health import Status, Unreachable
+from newspop.monitoring.status import Status, Unreachable
 from newspop.reporting import Monitor
 from newspop.sinks.protocol import Sink
 from newspop_stream.stores.protocol import Store

@@ -17,7 +17,7 @@ from newspop.api.paging import BoardQuery, Page, read_page
 from newspop.api.recent import FRESH_SECONDS, Recent
 from newspop.api.shapes import Problem, Reply
 from newspop.api.view import View
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop.posts.boards import post_topics
 from newspop_stream.errors import NewspopError
 from newspop_stream.times import SECOND, to_datetime

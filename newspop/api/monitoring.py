@@ -7,8 +7,8 @@ from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from newspop.api.backend import Backend
-from newspop.health import Status, Unreachable
-from newspop.metrics import exposition
+from newspop.monitoring.metrics import exposition
+from newspop.monitoring.status import Status, Unreachable
 from newspop_stream.errors import NewspopError
 
 

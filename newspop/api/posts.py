@@ -10,7 +10,7 @@ from newspop.api.backend import Backend
 from newspop.api.recent import Recent
 from newspop.api.shapes import Reply
 from newspop.api.view import View
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop.posts.boards import best_posts, post_topics
 from newspop_stream.events import MAX_NAME_CHARS
 from newspop_stream.rules.identity import canonical_topics

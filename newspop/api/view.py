@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from newspop.api.recent import Recent
 from newspop.folding import Document, Folder
-from newspop.health import within_patience
+from newspop.monitoring.status import within_patience
 from newspop.serving_model import Serving, ServingModel
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules

@@ -21,7 +21,7 @@ def status(as_json: bool, watch: bool, redis: str, prefix: str) -> None:
     import json
     import time
 
-    from newspop.health import Status, read_status
+    from newspop.monitoring.status import Status, read_status
     from newspop.terminal import printable
 
     while True:

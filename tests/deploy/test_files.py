@@ -7,7 +7,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from newspop.cli import cli, config
-from newspop.metrics import exposition
+from newspop.monitoring.metrics import exposition
 from tests.servers import ROOT
 from tests.statuses import busy_status
 

@@ -1,7 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from newspop.health import Status, Unreachable
-from newspop.metrics import exposition
+from newspop.monitoring.metrics import exposition
+from newspop.monitoring.status import Status, Unreachable
 from tests.statuses import NOW, beat, busy_status, status
 from tests.stream.scenario import DAY
 

@@ -14,7 +14,7 @@ import msgspec
 
 from newspop.files.output import DRAFTS
 from newspop.files.row_events import Line
-from newspop.health import Status, Unreachable
+from newspop.monitoring.status import Status, Unreachable
 from newspop.sinks.embedded.journal import Journal, Place, days_in
 from newspop.sinks.embedded.notices import SavedNotices
 from newspop.sinks.embedded.restamping import finish_restamping, needs_restamping, restamp

@@ -9,7 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from newspop.api.backend import Backend
 from newspop.api.server import address_of, listen, serve_http
 from newspop.api.settings import Web
-from newspop.health import Status
+from newspop.monitoring.status import Status
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.stores.redis import open_redis

@@ -141,7 +141,7 @@ def test_hostile_text_stays_text_in_the_feeds(s, serve):
 
 def test_a_silent_store_gives_503(s, serve, monkeypatch):
     http = serve(s)
-    monkeypatch.setattr("newspop.health._PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("newspop.monitoring.status._PATIENCE_SECONDS", 0.01)
     monkeypatch.setattr(s.store, "meta", lambda: asyncio.Event().wait())
     reply = http.get("/api/board")
     assert (reply.status_code, "no answer" in reply.json()["detail"]) == (503, True)

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from newspop.api.backend import Backend
 from newspop.api.server import address_of, listen, serve_http
 from newspop.api.settings import Web
-from newspop.health import Status, Unreachable
+from newspop.monitoring.status import Status, Unreachable
 from newspop.playback import Playback
 from newspop.sinks.embedded.driver import open_embedded
 from newspop.synthetic import synthetic_events

@@ -7,7 +7,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from newspop.health import COUNTS, VERDICTS, Status, Unreachable, in_seconds
+from newspop.monitoring.status import COUNTS, VERDICTS, Status, Unreachable, in_seconds
 from newspop_stream.times import SECOND
 
 Labels = TypeVar("Labels", bound=tuple[str, ...])

@@ -48,6 +48,8 @@ class Batch:
     """The driver's own stats, to be written with the batch."""
     starts: Sequence[int] | None = None
     """Times by which we were listening, if the driver knows better than the first event's arrival."""
+    losses: Mapping[str, int] = field(default_factory=dict)
+    """For each partition that has lost feedback which was not read, the time at which it goes on."""
     relinked: Sequence[str] = ()
     """From `Engine.relink`."""
 
@@ -91,6 +93,8 @@ class Engine:
         times = {**progress.times, **{move.partition: move.time for move in moves}}
         clock = max(progress.clock, least_time(times, batch.partitions))
         activity = Activity(progress.heard, _listening_since(progress, batch, times), self.rules)
+        for partition, resumed in batch.losses.items():
+            activity.note_loss(min(progress.times.get(partition, 0), resumed), resumed)
         due = [] if batch.max_due == 0 else await self.store.due(clock, batch.max_due)
         ledger = Ledger(self.rules.links)
         if not (moves or due or batch.events or batch.rejections or batch.relinked):

@@ -39,6 +39,7 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
     rejections: list[Rejection] = []
     moves: list[Move] = []
     starts: list[int] = []
+    losses: dict[str, int] = {}
     misdated: Counter[str] = Counter()
     for run in runs:
         partition = partition_name(run.cursor.partition)
@@ -47,6 +48,8 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
         is_first = run.cursor.partition.topic not in reader.inputs.posts
         if is_first and time:
             starts.append(time)
+        if (run.lost or run.is_recreated) and run.cursor.partition.topic in reader.inputs.feedback:
+            losses[partition] = arrival_of(run.records[0], now) if run.records else now
         for record in run.records:
             arrival = arrival_of(record, now)
             if arrival > time:
@@ -75,7 +78,9 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
     if misdated:
         gauges |= {"misdated_at": format_time(now), "misdated_topic": max(misdated, key=misdated.__getitem__)}
     counts = gaps | {"misdated": misdated.total()}
-    return Batch(events, moves, reader.clock_partitions(), rejections, counts=counts, gauges=gauges, starts=starts)
+    return Batch(
+        events, moves, reader.clock_partitions(), rejections, counts=counts, gauges=gauges, starts=starts, losses=losses
+    )
 
 
 def _read_to_end_at(run: Run, now: int) -> int:

@@ -22,6 +22,8 @@ from newspop_stream.times import DAY, HOUR
 LONGEST_LULL_HOURS = 3
 HOURS_THAT_SHOW_A_RHYTHM = 3
 _MEMORY_BEYOND_WINDOW = 4 * DAY
+# The hours in which feedback was lost are kept like those of a platform, under a name that none can have.
+_LOST = ("", False)
 
 Heard = tuple[str, bool, int]
 """A platform, whether it sent totals or increments, and an hour since the epoch in which it did."""
@@ -48,6 +50,7 @@ class Activity:
         self._records: dict[tuple[str, bool, int], _Record] = {}
         for platform, is_total, hour in heard:
             self._hours[platform, is_total].add(hour)
+        self._lost_hours = self._hours.pop(_LOST, set())
 
     @property
     def platforms(self) -> set[tuple[str, bool]]:
@@ -69,8 +72,20 @@ class Activity:
         if not reading.is_total:
             self.traffic.note_increment(reading, site)
 
+    def note_loss(self, start: int, end: int) -> None:
+        """Some of the feedback that arrived in this span will never be read."""
+        hours = range(max(start // HOUR, oldest_hour_kept(end, self._rules)), end // HOUR + 1)
+        self._lost_hours.update(hours)
+        self.newly_heard.update((*_LOST, hour) for hour in hours)
+
+    def _has_loss(self, published: int) -> bool:
+        horizon = published + self._rules.horizon
+        return any(published // HOUR <= hour <= horizon // HOUR for hour in self._lost_hours)
+
     def silence_means_zero(self, sites: Collection[str], published: int, now: int) -> bool:
         """Whether some platform of increments could reach the item, and was live from publication to the horizon."""
+        if self._has_loss(published):
+            return False
         platforms = self._platforms_of_increments()
         for platform in platforms:
             record = self._record(platform, False, now)
@@ -94,6 +109,8 @@ class Activity:
             for platform in self._platforms_of_increments()
             if platform in tallies or self.traffic.reached_since(platform, sites, now) < inf
         }
+        if self._has_loss(published) and not all(tally.totals for tally in tallies.values()):
+            return True
         horizon = published + self._rules.horizon
         interrupted = []
         for platform in {*tallies, *records}:

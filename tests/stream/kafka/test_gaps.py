@@ -27,6 +27,8 @@ def assert_counts(live, count, offsets_lost=0, partitions_recreated=0):
     assert found == (count, offsets_lost, partitions_recreated)
     gap_at = live.redis.hget(f"{live.prefix}:stats", "input_gap_at")
     assert gap_at.endswith("Z") if offsets_lost or partitions_recreated else gap_at is None
+    lost_hours = [member for member in live.redis.zrange(f"{live.prefix}:heard", 0, -1) if member.endswith(" 0 ")]
+    assert bool(lost_hours) == bool(gap_at)
 
 
 def stop(worker):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, MINUTE
+from newspop_stream.engine.engine import Batch
+from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, MINUTE, START, feedback
 
 CLOSED = HORIZON + GRACE
 OPAQUE = "https://news.google.com/rss/articles/CBMiOpaque"
@@ -169,3 +170,12 @@ def test_an_outage_of_a_platform_that_does_not_reach_the_item_leaves_it_whole(s)
     pulse(s.news(url="paper.example/a"), range(54), url="paper.example/a", delta=1)
     pulse(s, range(10), url="other.example/b", delta=1000, platform="elsewhere")
     assert verdict(s.until(CLOSED)) == ("observed", 49, False)
+
+
+def test_feedback_that_kafka_has_lost_spoils_the_increments_of_the_items_that_were_live(s):
+    s.news("shared").news("silent").news("polled").feedback("shared", at=1, delta=1)
+    pulse(s.feedback("polled", at=1, count=1), range(10), delta=1)
+    s.until(10 * HOUR)
+    s.run(s.engine.apply(Batch([feedback("other", at=10 * HOUR, delta=1)], losses={"recording": START + 11 * HOUR})))
+    pulse(s.news("later", at=12 * HOUR), range(11, 70), delta=1)
+    assert s.until(12 * HOUR + CLOSED).learned() == [("polled", 1), ("later", 0)]

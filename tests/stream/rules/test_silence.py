@@ -177,5 +177,5 @@ def test_feedback_that_kafka_has_lost_spoils_the_increments_of_the_items_that_we
     pulse(s.feedback("polled", at=1, count=1), range(10), delta=1)
     s.until(10 * HOUR)
     s.run(s.engine.apply(Batch([feedback("other", at=10 * HOUR, delta=1)], losses={"recording": START + 11 * HOUR})))
-    pulse(s.news("later", at=12 * HOUR), range(11, 70), delta=1)
+    pulse(s.news("later", at=12 * HOUR), range(11, 66), delta=1)
     assert s.until(12 * HOUR + CLOSED).learned() == [("polled", 1), ("later", 0)]

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.metrics import root_mean_squared_error
 
 from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, Pools, padded
+from newspop_models.paper1.hits import hit_metrics
 from newspop_models.ranking import Rankings
 from newspop_models.relevance import Relevance
 from newspop_models.stories import Floats, Rows
@@ -71,7 +72,8 @@ def _judge_predictions(counts: Floats, relevance: Relevance, scores: Mapping[str
     def judge(predicted: Floats) -> Metrics:
         by_utility = (rmse_phi, precision_phi, recall_phi, f1_phi)
         rmse = float(root_mean_squared_error(counts, predicted))
-        return {"rmse": rmse} | {metric.__name__: metric(counts, predicted, relevance) for metric in by_utility}
+        utilities = {metric.__name__: metric(counts, predicted, relevance) for metric in by_utility}
+        return {"rmse": rmse} | utilities | hit_metrics(counts, predicted, relevance)._asdict()
 
     return {
         name: dict.fromkeys(judge(counts), np.nan) if name == _NO_COUNT else judge(predicted)

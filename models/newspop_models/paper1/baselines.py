@@ -1,11 +1,13 @@
-"""The paper's two simple baselines (section 6.2.1)."""
+"""The paper's two simple baselines (section 6.2.1), and a constant."""
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from newspop_models.paper1.features import Averages
+from newspop_models.relevance import Relevance
 from newspop_models.stories import Floats, as_stories
 
 
@@ -17,6 +19,25 @@ class NewestFirst(BaseEstimator):
 
     def predict(self, X: Any) -> Floats:
         return as_stories(X).published
+
+
+class Constant(RegressorMixin, BaseEstimator):
+    """Predicts the count at which the training items' hits begin, and so flags every item.
+
+    It knows nothing about an item: a metric that it does well on does not show that hits are found.
+    """
+
+    def __init__(self, relevance: Relevance | None = None) -> None:
+        self.relevance = relevance
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        cutoff = clone(self.relevance or Relevance()).fit(y).cutoff_
+        # The cut-off is infinite where no count is a hit, or every count is.
+        self.count_ = float(cutoff if np.isfinite(cutoff) else np.median(np.asarray(y, dtype=float)))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return np.full(len(as_stories(X).published), self.count_)
 
 
 class SourceAverage(RegressorMixin, BaseEstimator):

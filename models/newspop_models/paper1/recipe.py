@@ -5,10 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import ParameterGrid
 
 from newspop_models.mars import Mars
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
+from newspop_models.paper1.hits import hit_metrics
 from newspop_models.paper1.learners import Forest, Svm
 from newspop_models.paper1.words import Lexicon
 from newspop_models.relevance import Relevance
@@ -20,7 +22,6 @@ from newspop_models.resampling import (
     Smoter,
 )
 from newspop_models.stories import Floats, Stories, as_stories
-from newspop_models.utility import f1_phi
 
 LEARNERS: dict[str, Any] = {"svm": Svm, "mars": Mars, "rf": Forest}
 SAMPLERS: dict[str, Any] = {
@@ -53,7 +54,7 @@ _VALIDATION_SHARE = 1 / 3
 class Recipe(RegressorMixin, BaseEstimator):
     """`name` is a learner and, after a plus sign, a sampler, such as `mars+under`; or `bandari`.
 
-    With `search`, the settings in `GRID` that give the best F1 on the latest third of the training items are
+    With `search`, the settings in `GRID` that best find the hits in the latest third of the training items are
     used, having been fitted on the items whose horizon had passed by then. `tuned` gives such settings directly.
     """
 
@@ -119,9 +120,9 @@ class Recipe(RegressorMixin, BaseEstimator):
         train, validation = features.transform(stories.take(past)), features.transform(stories.take(recent))
         relevance = clone(self.relevance or Relevance()).fit(counts[past])
 
-        def merit(settings: dict[str, float]) -> float:
+        def merit(settings: dict[str, float]) -> tuple[bool, float, float]:
             candidate = clone(regressor).set_params(**settings).fit(train, counts[past])
-            return f1_phi(counts[recent], candidate.predict(validation), relevance)
+            return _merit(counts[recent], candidate.predict(validation), relevance)
 
         best: dict[str, float] = max(ParameterGrid(_known_to(regressor, GRID)), key=merit)
         return best
@@ -139,6 +140,16 @@ class Recipe(RegressorMixin, BaseEstimator):
         model.relevance = state["settings"]["relevance"] and Relevance(**state["settings"]["relevance"])
         model.lexicon, model.tuned_ = model.features_.lexicon_, model.tuned or {}
         return model
+
+
+def _merit(counts: Floats, predicted: Floats, relevance: Relevance) -> tuple[bool, float, float]:
+    """Sorts by Matthews correlation and then by error, with whatever flags every item last.
+
+    The paper tunes for `f1_phi`, which rewards flagging everything.
+    """
+    hits = hit_metrics(counts, predicted, relevance)
+    error = float(root_mean_squared_error(counts, predicted))
+    return hits.flagged < 1, float(np.nan_to_num(hits.mcc)), -error
 
 
 def _known_to(estimator: BaseEstimator, settings: dict[str, Any]) -> dict[str, Any]:

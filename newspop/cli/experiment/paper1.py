@@ -10,8 +10,8 @@ from newspop_stream.times import parse_duration
 _shared = options.stacked(
     options.files,
     options.models(
-        "Names, separated by commas: time, source, bandari, default, and svm, mars or rf, each alone or with "
-        "+under, +over, +smoter or +is.  [default: all]",
+        "Names, separated by commas: constant, time, source, bandari, default, and svm, mars or rf, each alone or "
+        "with +under, +over, +smoter or +is.  [default: all]",
     ),
     options.option("--repeats", type=click.IntRange(1), default=50, show_default=True, help="Monte Carlo splits."),
     options.as_json("Print a list with a row for each model and topic."),
@@ -26,7 +26,7 @@ _shared = options.stacked(
 @click.command(cls=Command)
 @_shared
 def prediction(**arguments: Any) -> None:
-    """How well each model predicts the counts of the rare hits.
+    """How well each model predicts the counts of the rare hits, and whether it finds them.
 
     Each repeat trains on half of a topic's items and tests on the next quarter. No training item's horizon reaches
     into the test.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from newspop.experiments.paper1.results import run_experiment
+from newspop.experiments.paper1.results import PREDICTION, RANKING, run_experiment
 from newspop.experiments.paper1.topics import Topic, read_topics
 from newspop.files.opening import FileOptions
 from newspop.files.output import make_folder
 from newspop.tables import print_tables
 from newspop.terminal import remark
 from newspop.training import refusing_bad_settings
-from newspop_models.catalogue import NAMES, named_model
+from newspop_models.catalogue import EXPERIMENT_NAMES, named_model
 from newspop_models.experiments.pools import pools_from_window
 from newspop_models.experiments.trials import (
     MonteCarlo,
@@ -46,7 +46,7 @@ class Request:
 def carry_out(request: Request) -> None:
     settings = request.settings
     with refusing_bad_settings():
-        models = {name: named_model(name, settings) for name in request.models or NAMES}
+        models = {name: named_model(name, settings, EXPERIMENT_NAMES) for name in request.models or EXPERIMENT_NAMES}
     topics = read_topics(request.files, request.rules, request.file_options, with_positions=request.kind == "pool")
     has_positions = any(topic.placed for topic in topics)
     pool = request.pool or ("positions" if has_positions else "window")
@@ -54,14 +54,14 @@ def carry_out(request: Request) -> None:
         raise NewspopError("no reading in the files has a position: use --pool window")
     if request.report:
         make_folder(request.report)  # A bad path should not cost a long run.
-    lead_metric = "f1_phi" if request.kind == "prediction" else "ndcg10"
+    groups = PREDICTION if request.kind == "prediction" else RANKING
     with refusing_bad_settings():
         results = run_experiment(
-            topics, lambda topic: _trials(request, pool, topic), models, lead_metric, request.jobs or -1
+            topics, lambda topic: _trials(request, pool, topic), models, groups, request.jobs or -1
         )
 
     about = {"lexicon": settings.lexicon.name} | ({"pool": pool} if request.kind == "pool" else {})
-    notes = [results[0].legend(), *(f"{name}: {value}" for name, value in about.items())]
+    notes = [*(group.legend() for group in groups), *(f"{name}: {value}" for name, value in about.items())]
     if request.as_json:
         print(json.dumps([row | about for result in results for row in result.rows()]))
     else:

@@ -20,7 +20,8 @@ _GRID_POINTS = 300
 
 def plots(result: Result, settings: Recipe) -> Iterator[tuple[str, Figure]]:
     """Each figure with its caption."""
-    yield f"Each model's {result.lead_metric} over the repeats.", _spread(result)
+    for group in result.groups:
+        yield f"Each model's {group.lead} over the repeats.", _spread(result, group.lead)
     counts = result.topic.counts
     relevance = clone(settings.relevance or Relevance()).fit(counts)
     if not 0 < relevance.cutoff_ < np.inf:
@@ -34,18 +35,18 @@ def plots(result: Result, settings: Recipe) -> Iterator[tuple[str, Figure]]:
     yield "The utility of a prediction, if the counts ended at the plot's edge.", _surface(relevance, values)
 
 
-def _spread(result: Result) -> Figure:
+def _spread(result: Result, metric: str) -> Figure:
     models = result.comparison.models[::-1]
     figure = Figure((7, 1 + 0.25 * len(models)), layout="constrained")
     axes = figure.subplots()
-    values = [result.comparison.values(model, result.lead_metric) for model in models]
+    values = [result.comparison.values(model, metric) for model in models]
     axes.boxplot(
         [v[~np.isnan(v)] for v in values],
         orientation="horizontal",
         tick_labels=models,
         medianprops={"color": _ACCENT},
     )
-    axes.set_xlabel(result.lead_metric)
+    axes.set_xlabel(metric)
     return figure
 
 

@@ -43,6 +43,8 @@ def test_what_is_rare_is_decided_on_the_training_items():
     metrics = trial.judge({"exact": counts[trial.test], "off": counts[trial.test] + 3, "time": PUBLISHED[trial.test]})
     assert metrics["exact"] == pytest.approx(
         {"rmse": 0, "rmse_phi": 0, "precision_phi": 1, "recall_phi": 1, "f1_phi": 1}
+        | {"flagged": 1, "precision": 1, "recall": 1, "mcc": np.nan},
+        nan_ok=True,
     )
     assert (metrics["off"]["rmse"], metrics["off"]["rmse_phi"]) == pytest.approx((3, 3))
     assert np.isnan(list(metrics["time"].values())).all()

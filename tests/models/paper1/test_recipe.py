@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 
 from newspop_models.paper1 import recipe
 from newspop_models.paper1.features import PaperFeatures
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.paper1.words import Lexicon
+from newspop_models.relevance import Relevance
 from newspop_models.stories import as_stories
+from newspop_models.utility import f1_phi
 from tests.synthetic_news import HOUR, START, news
 
 LEXICON = Lexicon("tiny", {"great": 1})
@@ -37,11 +40,55 @@ def test_search_picks_the_settings_that_find_the_hits(monkeypatch, grid):
     assert Recipe("mars", lexicon=LEXICON, search=True).fit(TABLE, COUNTS).learner_.nk == 10
 
 
+RARE_FROM_100 = Relevance(control_points=[(0, 0), (100, 0.9), (200, 1)]).fit([0])
+LATEST = COUNTS[100:]
+ALL_FLAGGED = np.full(50, 100.0)
+
+
+def search_among(monkeypatch, candidates, counts=COUNTS):
+    """The name of the winner, of candidates that are given as their predictions for the latest third."""
+
+    class Scripted(BaseEstimator):
+        def __init__(self, choice=None):
+            self.choice = choice
+
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return candidates[self.choice]
+
+    monkeypatch.setitem(recipe.LEARNERS, "mars", Scripted)
+    monkeypatch.setattr(recipe, "GRID", {"estimator__choice": list(candidates)})
+    model = Recipe("mars", relevance=RARE_FROM_100, lexicon=LEXICON, search=True)
+    return model.regressor(STORIES, counts).estimator.choice
+
+
+@pytest.mark.parametrize("left_out", [0, 1, 5])
+def test_search_prefers_finding_some_hits_to_flagging_all_or_nearly_all(monkeypatch, left_out):
+    most = ALL_FLAGGED.copy()
+    most[np.flatnonzero(LATEST < 100)[:left_out]] = 99
+    some = np.zeros(50)
+    some[np.flatnonzero(LATEST >= 100)[::2]] = 100
+    assert f1_phi(LATEST, most, RARE_FROM_100) > f1_phi(LATEST, some, RARE_FROM_100)
+    assert search_among(monkeypatch, {"most": most, "some": some}) == "some"
+
+
+@pytest.mark.parametrize("other", [np.zeros(50), np.where(LATEST < 100, 100, 0)], ids=["none", "worse than chance"])
+def test_flagging_everything_does_not_win_a_search_even_if_no_candidate_finds_a_hit(monkeypatch, other):
+    assert search_among(monkeypatch, {"all": ALL_FLAGGED, "other": other}) == "other"
+
+
+def test_with_no_hit_to_find_the_least_error_wins_a_search(monkeypatch):
+    candidates = {"all": ALL_FLAGGED, "far": np.full(50, 90), "near": np.full(50, 10)}
+    assert search_among(monkeypatch, candidates, COUNTS.clip(0, 20)) == "near"
+
+
 def test_search_fits_on_settled_items_and_is_judged_on_later_ones(monkeypatch):
     fitted, judged = [], []
     fit = PaperFeatures.fit
     monkeypatch.setattr(PaperFeatures, "fit", lambda self, X, y: fitted.append(X.published) or fit(self, X, y))
-    monkeypatch.setattr(recipe, "f1_phi", lambda true, *_: judged.append(true.tolist()) or 0)
+    monkeypatch.setattr(recipe, "_merit", lambda true, *_: judged.append(true.tolist()) or 0)
 
     Recipe("mars+under", lexicon=LEXICON, search=True, horizon_seconds=10 * HOUR).regressor(STORIES, COUNTS)
 

@@ -10,7 +10,7 @@ from tests.synthetic_news import HOUR, START, iso, news, write_history
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 QUICK = "--jobs", 1, "--repeats", 5
-PREDICTION_METRICS = {"rmse", "rmse_phi", "precision_phi", "recall_phi", "f1_phi"}
+PREDICTION_METRICS = {"rmse", "rmse_phi", "precision_phi", "recall_phi", "f1_phi", "flagged", "recall", "mcc"}
 RANKING_METRICS = {"map10", "mrr", "ndcg5", "ndcg10"}
 
 
@@ -52,6 +52,26 @@ def test_prediction_gives_a_row_for_each_model_and_topic(tmp_path):
         assert (mars["repeats"], mars["beats"], mars["lexicon"]) == (5, ["source"], "TextBlob en-sentiment")
 
 
+@pytest.mark.parametrize("arguments", [[], ["--threshold", 0.99], ["--control-points", "0:0,300:1"]])
+def test_the_constant_flags_every_item_and_so_finds_nothing(history, arguments):
+    constant, mars = rows("prediction", history, "constant,mars", *arguments).values()
+    assert (constant["flagged"], constant["recall"], constant["mcc"]) == (1, 1, 0)
+    assert constant["precision"] < mars["precision"]
+    assert (constant["beats_mcc"], mars["beats_mcc"]) == ([], ["constant"])
+
+
+def test_the_text_and_the_report_show_the_share_flagged(history, tmp_path):
+    printed = run("experiment", "prediction", history, "--models", "constant", "--report", tmp_path, *QUICK).stdout
+    page = re.sub("<[^>]+>", " ", (tmp_path / "index.html").read_text())
+    for text in (printed.replace("|", " "), page):
+        assert re.search(r"flagged\s+precision\s+recall\s+mcc\s+beats_mcc[\s-]+constant\s+1\.000", text)
+        assert "Matthews" in text
+
+
+def test_the_constant_cannot_be_trained(history, tmp_path):
+    assert "choose from time, source" in refusal("train", history, "--recipe", "constant", "--out", tmp_path / "model")
+
+
 def test_ranking_compares_any_models(history):
     found = rows("ranking", history, "time,mars,default")
     assert all(0 < row[metric] <= 1 for row in found.values() for metric in RANKING_METRICS)
@@ -89,22 +109,22 @@ def test_tables_and_the_report_keep_a_hostile_topic_as_text(tmp_path):
     page = (tmp_path / "new/report/index.html").read_text()
     assert "<script" not in page
     assert "<h2>&lt;script&gt;x&lt;/script&gt;[bold]{{7*7}}$\\x$</h2>" in page
-    assert page.count("<table>") == 2
+    assert page.count("<table>") == 4
     images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
-    assert [b"<svg" in base64.b64decode(image) for image in images] == [True] * 4
+    assert [b"<svg" in base64.b64decode(image) for image in images] == [True] * 5
 
 
-@pytest.mark.parametrize(("kind", "metric"), [("prediction", "f1_phi"), ("ranking", "ndcg10")])
-def test_counts_that_are_all_zero_leave_the_metrics_undefined(tmp_path, kind, metric):
+@pytest.mark.parametrize(("kind", "metric", "plots"), [("prediction", "f1_phi", 2), ("ranking", "ndcg10", 1)])
+def test_counts_that_are_all_zero_leave_the_metrics_undefined(tmp_path, kind, metric, plots):
     path = write_history(tmp_path / "zeros.csv", news(240) | {"count": [0] * 240})
-    found = rows(kind, path, "svm,mars+smoter", "--report", tmp_path, "--repeats", 1)
-    assert [row[metric] for row in found.values()] == [None, None]
-    assert (tmp_path / "index.html").read_text().count("<img") == 1
+    found = rows(kind, path, "constant,svm,mars+smoter", "--report", tmp_path, "--repeats", 1)
+    assert [row[metric] for row in found.values()] == [None, None, None]
+    assert (tmp_path / "index.html").read_text().count("<img") == plots
 
 
 def test_the_report_leaves_out_the_relevance_plots_if_every_count_is_rare(history, tmp_path):
     rows("prediction", history, "source", "--control-points=-5:0,0:0.9", "--report", tmp_path)
-    assert (tmp_path / "index.html").read_text().count("<img") == 1
+    assert (tmp_path / "index.html").read_text().count("<img") == 2
 
 
 def test_a_small_topic_is_left_out_with_a_remark(tmp_path):

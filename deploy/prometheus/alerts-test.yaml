@@ -19,6 +19,15 @@ tests:
       - {series: newspop_examples_total, values: 0+10x3000}
       - {series: newspop_model_version, values: 1x1000 2x1000 3x1000}
       - {series: newspop_frozen, values: 0x3000}
+      - {series: 'newspop_state{state="sources failing"}', values: 0x2995 1x5}
+      - {series: 'newspop_checks{kind="feed", state="working"}', values: 9x3000}
+      - {series: 'newspop_checks{kind="feed", state="failing"}', values: 0x2980 1x20}
+      - {series: newspop_unmatched_ratio, values: 0.9x3000}
+      - {series: newspop_recent_readings, values: 5000x3000}
+      - {series: newspop_feedback_missing, values: 0x3000}
+      - {series: newspop_model_lost, values: 0x3000}
+      - {series: newspop_worker_warnings, values: 0x3000}
+      - {series: newspop_misdated_timestamp_seconds, values: 60x3000}
       - {series: newspop_settings_in_dispute, values: 0x3000}
       - {series: newspop_input_gap_timestamp_seconds, values: 60x3000}
       - {series: newspop_drift_timestamp_seconds, values: 60x3000}
@@ -33,6 +42,7 @@ tests:
     input_series:
       - {series: newspop_redis_up, values: 1x3000}
       - {series: newspop_feedback_total, values: 0x3000}
+      - {series: newspop_feedback_missing, values: 1x3000}
       - {series: newspop_examples_total, values: 0+10x3000}
       - {series: newspop_model_version, values: 1x3000}
       - {series: newspop_frozen, values: 1x3000}
@@ -117,3 +127,44 @@ tests:
           - {labels: '{alertname="NewspopNotLearning"}', value: 1}
           - {labels: '{alertname="NewspopDrift"}', value: 1}
           - {labels: '{alertname="NewspopBelowBaseline"}', value: 1}
+
+  - name: the clocks go wrong
+    interval: 1m
+    input_series:
+      - {series: newspop_redis_up, values: 1x60}
+      - {series: 'newspop_state{state="paused"}', values: 1x10 0x50}
+      - {series: 'newspop_state{state="clock ahead"}', values: 0x10 1x50}
+      - {series: newspop_worker_warnings, values: 1x60}
+      - {series: newspop_misdated_timestamp_seconds, values: _x20 1200x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="NewspopPaused"}', value: 1}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="NewspopClockAhead"}', value: 1}
+          - {labels: '{alertname="NewspopWallClockWrong"}', value: 1}
+          - {labels: '{alertname="NewspopMisdated"}', value: 1}
+
+  - name: every feed fails, so feedback finds no item, and the model is gone
+    interval: 1m
+    input_series:
+      - {series: newspop_redis_up, values: 1x60}
+      - {series: 'newspop_state{state="sources failing"}', values: 1x60}
+      - {series: 'newspop_checks{kind="feed", state="failing"}', values: 3000x60}
+      - {series: newspop_unmatched_ratio, values: 1x60}
+      - {series: newspop_recent_readings, values: 500x60}
+      - {series: newspop_feedback_missing, values: 1x60}
+      - {series: newspop_frozen, values: 0x60}
+      - {series: newspop_model_lost, values: 1x60}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="NewspopSourcesFailing"}', value: 1}
+          - {labels: '{alertname="NewspopCheckFailing"}', value: 1}
+          - {labels: '{alertname="NewspopFeedbackUnmatched"}', value: 1}
+          - {labels: '{alertname="NewspopFeedbackMissing"}', value: 1}
+          - {labels: '{alertname="NewspopModelLost"}', value: 1}

@@ -26,6 +26,37 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "The clock has stopped."}
 
+      - alert: NewspopClockAhead
+        expr: newspop_state{state="clock ahead"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The stored clock is ahead of the present."}
+
+      - alert: NewspopPaused
+        expr: newspop_state{state="paused"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "A worker waits for a clock that it can believe."}
+
+      - alert: NewspopWallClockWrong
+        expr: newspop_worker_warnings > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The wall clock of a worker or of Redis is wrong."}
+
+      - alert: NewspopSourcesFailing
+        expr: newspop_state{state="sources failing"} == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "Every source of news fails."}
+
+      # One alert for each kind, however many feeds there are.
+      - alert: NewspopCheckFailing
+        expr: newspop_checks{state="failing"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "Failing {{ $labels.kind }}s: {{ $value }}."}
+
       # By the clock alone, so that it also catches workers that crash and start again for ever.
       - alert: NewspopBehind
         expr: newspop_clock_delay_seconds > 300
@@ -37,6 +68,11 @@ groups:
         expr: time() - newspop_input_gap_timestamp_seconds < 3600
         labels: {severity: critical}
         annotations: {summary: "Input was lost to retention or a recreated topic."}
+
+      - alert: NewspopMisdated
+        expr: time() - newspop_misdated_timestamp_seconds < 86400
+        labels: {severity: warning}
+        annotations: {summary: "A producer gives its Kafka records wrong times."}
 
       - alert: NewspopOutputUnsent
         expr: newspop_unsent_batches > 100
@@ -53,6 +89,19 @@ groups:
         expr: changes(newspop_feedback_total[3h]) == 0 and newspop_feedback_total offset 3h > 0
         labels: {severity: warning}
         annotations: {summary: "No feedback has come for three hours."}
+
+      # A frozen model may be meant to score from content alone.
+      - alert: NewspopFeedbackMissing
+        expr: newspop_feedback_missing == 1 and newspop_frozen == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "No item has ever had feedback, so nothing can be learned."}
+
+      - alert: NewspopFeedbackUnmatched
+        expr: newspop_unmatched_ratio >= 0.98 and newspop_recent_readings >= 100
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "Nearly all feedback matches no item."}
 
       # Against news alone: feedback is so much more plentiful that it would hide the loss of every item.
       - alert: NewspopRejecting
@@ -72,6 +121,12 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "The workers run with different settings."}
+
+      - alert: NewspopModelLost
+        expr: newspop_model_lost == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The learned model has been lost."}
 
       # A round is due after 750 settled items at the most, and each makes a version.
       - alert: NewspopNotLearning

@@ -27,7 +27,7 @@ def router(backend: Backend) -> APIRouter:
         """Answers while this process runs, whatever the state of Redis and the workers."""
         return "live\n"
 
-    @routes.get("/health", responses={503: {"description": "Dead, stuck or unreachable."}})
+    @routes.get("/health", responses={503: {"description": "Unhealthy: `state` and `cause` say why."}})
     async def health() -> JSONResponse:
         """The same as `newspop status --json`."""
         report = (await status()).as_json()

@@ -15,7 +15,7 @@ _WATCH_SECONDS = 2
 def status(as_json: bool, watch: bool, redis: str, prefix: str) -> None:
     """Show health and live accuracy, from Redis alone.
 
-    Exits with 1 if the workers are dead or stuck, or Redis does not answer.
+    Exits with 1 if unhealthy: the workers are dead or stuck, the clock is wrong, every source fails, or Redis is away.
     """
     import asyncio
     import json
@@ -36,4 +36,4 @@ def status(as_json: bool, watch: bool, redis: str, prefix: str) -> None:
             break
         time.sleep(_WATCH_SECONDS)
     if not (verdict := found.verdict()).is_healthy:
-        raise NewspopError(str(verdict))
+        raise NewspopError(printable(str(verdict)))

@@ -23,3 +23,4 @@ def test_a_fast_forward_lets_requests_through_and_is_left_out_of_the_rate():
 
     report = asyncio.run(scenario())
     assert (report["counts"]["news"] > 0, report["events_per_second"]) == (True, 0)
+    assert (report["healthy"], report["warnings"]) == (True, [])

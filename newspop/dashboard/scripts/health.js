@@ -14,16 +14,53 @@ const INPUT = {
   deleted: "Deleted",
   waiting: "Readings waiting for their story",
   orphaned: "Readings that found no story",
+  misdated: "Records with a wrong time",
 };
 const SETTLED = { examples: "Settled with a whole count", partial: "Settled with a partial count", unobserved: "Settled with no count" };
+const CHECKS = { source: "Sources", webhook: "Webhooks", feed: "Feeds" };
+const TONES = { failing: "bad", working: "good" };
+const CHECKS_LISTED = 20;
 const ISO_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
 const sum = (numbers) => Object.values(numbers).reduce((total, number) => total + number, 0);
-const prose = (text) => `${sentence(text.replace(ISO_TIME, moment))}.`;
+// A receiver's reply may hold something that only looks like a time.
+const localTime = (text) => (Number.isNaN(Date.parse(text)) ? text : moment(text));
+const withLocalTimes = (text) => text.replace(ISO_TIME, localTime);
+const prose = (text) => `${sentence(withLocalTimes(text))}.`;
 
-function details({ counts, items, model, workers, lag, warnings, ...health }) {
+function checkRow({ name, state, last_success: success, failure, failing_since: since }) {
+  return html("li",
+    html("bdi", name),
+    html(`span.${TONES[state] ?? "lead"}`, sentence(state)),
+    failure && html("p", html("bdi", withLocalTimes(failure))),
+    html("p.lead", success ? `Last success ${moment(success)}.` : "No success yet.", since && ` Failing since ${moment(since)}.`));
+}
+
+function checkList(title, checks) {
+  if (!checks.length) return null;
+  const failing = checks.filter((check) => check.state === "failing").length;
+  const rest = checks.length > CHECKS_LISTED && [` The first ${CHECKS_LISTED} are here, and `, html("a", { href: "health" }, "all as JSON"), "."];
+  return section(title, [`${integer(failing)} of ${integer(checks.length)} failing.`, rest],
+    html("ul.checks", checks.slice(0, CHECKS_LISTED).map(checkRow)));
+}
+
+function unmatchedFeedback({ readings, unmatched, unmatched_share: share, commonest }) {
+  const lead = readings
+    ? `${Math.round(share * 100)}%: ${integer(unmatched)} of the latest ${integer(readings)} readings.`
+    : "No readings have come of late.";
+  const links = Object.entries(commonest).sort(([, one], [, other]) => other - one);
+  const row = ([link, number]) => [html("bdi", link), integer(number)];
+  return section("Feedback that matches no story", lead, links.length > 0 && table(["Link or id", "Readings"], links.map(row)));
+}
+
+function modelFigure({ version, loss, age_seconds: age }) {
+  if (loss && version) return ["Lost", `was v${version}`];
+  return version ? [`v${version}`, `made ${duration(age)} ago`] : ["None yet"];
+}
+
+function details({ counts, items, model, workers, lag, warnings, checks, feedback, refusals, ...health }) {
   const counted = (labels) => Object.entries(labels).map(([name, label]) => [label, integer(counts[name])]);
-  const rejections = [...new Set(Object.values(workers).flatMap((worker) => worker.rejections))];
+  const rejections = [...new Set([...Object.values(workers).flatMap((worker) => worker.rejections), ...refusals])];
   const worker = ([name, beat]) =>
     [name, count(beat.events_per_second), integer(sum(beat.lag)), beat.latency_ms.p99 == null ? "–" : `${integer(beat.latency_ms.p99)} ms`];
   return [
@@ -33,7 +70,7 @@ function details({ counts, items, model, workers, lag, warnings, ...health }) {
       ["Events a second", count(health.events_per_second), "over the last ten seconds"],
       ["Behind by", duration(health.clock_delay_seconds), `${integer(sum(lag))} records to read`],
       ["Stories", integer(sum(items) - items.unobserved), "on the boards"],
-      ["Model", ...(model.version ? [`v${model.version}`, `made ${duration(model.age_seconds)} ago`] : ["None yet"])],
+      ["Model", ...modelFigure(model)],
     ]),
     html("div.split",
       section("Input", "Since the start.", table(null, counted(INPUT))),
@@ -42,7 +79,9 @@ function details({ counts, items, model, workers, lag, warnings, ...health }) {
       Object.keys(workers).length > 0 &&
         section("Workers", null, table(["Name", "Events/s", "Lag", "Latency, p99"], Object.entries(workers).map(worker))),
       section("Latest rejections", null,
-        rejections.length ? html("ul.reasons", rejections.map((reason) => html("li", reason))) : html("p.lead", "None."))),
+        rejections.length ? html("ul.reasons", rejections.map((reason) => html("li", reason))) : html("p.lead", "None.")),
+      unmatchedFeedback(feedback),
+      Object.entries(CHECKS).map(([kind, title]) => checkList(title, checks.filter((check) => check.kind === kind)))),
   ];
 }
 

@@ -23,7 +23,7 @@ def test_health_and_metrics_follow_redis(client, redis_url, prefix, tmp_path):
         reply = http.get("/health")
         assert (reply.status_code, reply.json()["state"]) == (503, "dead")
 
-        soon = wall_time() + 600_000
+        soon = wall_time() + 120_000
         client.hset(f"{prefix}:workers", "w", msgspec.json.encode(Heartbeat(soon, soon, soon, 0, {}, {}, [])))
         client.hset(f"{prefix}:stats", "news", 7)
         reply, metrics = http.get("/health"), http.get("/metrics")

@@ -18,6 +18,10 @@ from tests.stream.scenario import DAY, HOUR, MINUTE, iso
         ({"delay": HOUR, "event_ago": HOUR}, "stuck", False),
         ({"delay": HOUR}, "stuck", False),
         ({"beat_ago": MINUTE}, "dead", False),
+        ({"beat_ago": -DAY}, "dead", False),
+        ({"beat_ago": -MINUTE, "delay": -4 * MINUTE}, "working", True),
+        ({"delay": -6 * MINUTE}, "clock ahead", False),
+        ({"delay": -DAY, "beat_ago": -DAY}, "clock ahead", False),
     ],
 )
 def test_idle_is_told_from_stuck_and_from_dead(facts, state, is_healthy):
@@ -54,6 +58,12 @@ def test_the_text_has_each_figure():
         "p99 40 ms",
         "12 on wire.news:0",
         "rejected  wire.news: title is required",
+        "misdated  6 records",
+        "25% of the latest 40 readings match no item",
+        "7 for example.com/a",
+        "refused   topic is required",
+        f"wire: working, last success {iso(10 * DAY - 1000)}",
+        "desk: failing, last success never: status 500: no such channel",
     ):
         assert figure in text
 
@@ -91,12 +101,11 @@ def test_status_follows_a_real_worker_from_start_to_stop(live, newspop):
     [heartbeat] = report["workers"].values()
     assert (report["state"], report["counts"]["rejected"], report["items"]["predicted"]) == ("working", 1, 1)
     assert list(heartbeat["lag"].values()) == [0] * 8
-    assert "warming up until" in newspop("status", *place).stdout
+    assert "no feedback has come" in newspop("status", *place).stdout
 
-    other = live.start_worker("--freeze", "--weight", "X=2")
+    other = live.start_worker("--freeze")
     live.wait_for(lambda: live.redis.hlen(f"{live.prefix}:workers") == 2)
     assert json.loads(newspop("status", "--json", *place).stdout)["warnings"] == [
-        "the workers disagree on --weight: none against x=2",
         "the workers disagree on --freeze: off against on",
     ]
 

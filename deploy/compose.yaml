@@ -4,6 +4,7 @@ name: newspop
 x-newspop: &newspop
   build: {context: .., dockerfile: deploy/Dockerfile}
   environment:
+    NEWSPOP_TOKEN: ${NEWSPOP_TOKEN:-}
     NEWSPOP_CONFIG: /etc/newspop/newspop.toml
     NEWSPOP_KAFKA: kafka:19092
     NEWSPOP_REDIS: redis://redis:6379

@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     for name in [name for name in os.environ if name.startswith("NEWSPOP_")]:
         monkeypatch.delenv(name)
 

@@ -12,6 +12,9 @@ spec:
       containers:
         - name: newspop
           args: [serve, --listen, "0.0.0.0:8000"]
+          env:
+            - name: NEWSPOP_TOKEN
+              valueFrom: {secretKeyRef: {name: newspop, key: token, optional: true}}
           ports:
             - {name: http, containerPort: 8000}
           # Not /health: the metrics matter most when the workers are unwell.

@@ -15,6 +15,7 @@ from newspop.api import boards, dashboard, events, items, monitoring, posts, sco
 from newspop.api.backend import Backend
 from newspop.api.docs import add_docs
 from newspop.api.guard import Guard
+from newspop.api.refusals import Refusals, RefusedBodies
 from newspop.api.settings import Web
 from newspop.api.shapes import problems
 from newspop.api.view import View
@@ -23,11 +24,12 @@ from newspop_stream.errors import NewspopError
 
 def create_app(backend: Backend, web: Web) -> FastAPI:
     view = View(backend.store)
+    refusals = Refusals(backend)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with asyncio.TaskGroup() as background:
-            watching = background.create_task(view.folder.watch(backend.store))
+            watching = background.create_task(view.watch())
             yield
             watching.cancel()
 
@@ -44,14 +46,16 @@ def create_app(backend: Backend, web: Web) -> FastAPI:
         boards.router(backend, view),
         items.router(view),
         scoring.router(view),
-        events.router(backend.sink),
+        events.router(backend.sink, refusals),
         posts.router(backend, view),
     ):
         app.include_router(routes, responses=problems(422, 503))
     app.include_router(monitoring.router(backend))
     app.include_router(dashboard.router())
     add_docs(app)
-    app.add_middleware(Guard, web=web)
+    app.add_middleware(Guard, web=web, takes_events=backend.sink is not None)
+    if backend.sink is not None:
+        app.add_middleware(RefusedBodies, refusals=refusals)
     if web.allow_origin:
         headers = ["Authorization", "Idempotency-Key", "Last-Event-ID"]
         app.add_middleware(

@@ -13,6 +13,7 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from newspop.api.guard import WRITE_PATH
+from newspop.api.refusals import Refusals
 from newspop.api.shapes import Reply, problems
 from newspop.files.row_events import Line, kind_of
 from newspop.sinks.protocol import Checkpoint, Message, Sink
@@ -68,7 +69,7 @@ class _OnceOnly:
             return True
 
 
-def router(sink: Sink | None) -> APIRouter:
+def router(sink: Sink | None, refusals: Refusals) -> APIRouter:
     # The guard checks the token. This only tells the docs of it.
     routes = APIRouter(tags=["events"], dependencies=[Security(HTTPBearer(auto_error=False))])
     once_only = None if sink is None else _OnceOnly(sink)
@@ -94,6 +95,8 @@ def router(sink: Sink | None) -> APIRouter:
             repeated = not await once_only.send(messages, idempotency_key)
         elif messages:
             await sink.send(messages)
+        if not repeated:
+            await refusals.note([event.reason for event in rejected], idempotency_key)
         return Receipt(accepted=len(messages), rejected=rejected, repeated=repeated)
 
     return routes

@@ -19,7 +19,6 @@ _MONITORING_PATHS = ("/live", "/health", "/metrics")
 _HOST = re.compile(r"\[(.*)\](?::\d*)?|([^:]*)(?::\d*)?")
 # Nobody can register a name under these, nor one without a dot.
 _PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".home.arpa", ".svc")
-_FROM_A_PROXY = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _UNLESS_SET = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -37,8 +36,10 @@ _UNLESS_SET = {
 class Guard:
     """It refuses from the headers, before any of the body is read; a body of unstated size, once it is too long."""
 
-    def __init__(self, app: ASGIApp, web: Web) -> None:
-        self._app, self._web = app, web
+    def __init__(self, app: ASGIApp, web: Web, takes_events: bool) -> None:
+        self._app = app
+        self._web = web
+        self._takes_events = takes_events
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         size = 0
@@ -74,7 +75,7 @@ class Guard:
         if method != "POST":
             return
         if path == WRITE_PATH:
-            self._check_writer(host, headers)
+            self._check_writer(headers)
         _check_size(size := int(headers.get("content-length", 0)))
         has_body = size or "transfer-encoding" in headers
         # No page on another site can send this type without the browser asking us first.
@@ -86,20 +87,19 @@ class Guard:
         is_private = "." not in host or host.endswith(_PRIVATE_ENDINGS) or _is_address(host)
         return is_private or host == self._web.listen[0].lower() or not {host, "*"}.isdisjoint(self._web.allow_host)
 
-    def _check_writer(self, host: str, headers: Headers) -> None:
-        if token := self._web.token:
+    def _check_writer(self, headers: Headers) -> None:
+        if self._web.token:
             scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not compare_digest(given.strip().encode("latin-1"), token.encode()):
-                advice = "send the token as Authorization: Bearer TOKEN"
+            is_right = compare_digest(given.strip().encode("latin-1"), self._web.token.encode())
+            if scheme.lower() != "bearer" or not is_right:
+                advice = (
+                    "send the token as Authorization: Bearer TOKEN; "
+                    "it is the server's --token, or else in the file that the server's log names at start-up"
+                )
                 raise HTTPException(HTTPStatus.UNAUTHORIZED, advice, {"WWW-Authenticate": "Bearer"})
-            return
-        is_proxied = self._web.allow_host or any(name in headers for name in _FROM_A_PROXY)
-        if is_proxied or not (_is_loopback(self._web.listen[0]) and _is_loopback(host)):
-            advice = "beyond loopback or behind a proxy, writes need a token: start the server with --token"
+        elif self._takes_events:
+            advice = "writes need a token, and this server could not keep one (its log says why): start it with --token"
             raise HTTPException(HTTPStatus.FORBIDDEN, advice)
-        own = f"http://{headers.get('host')}"
-        if headers.get("origin", own) != own or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
-            raise HTTPException(HTTPStatus.FORBIDDEN, "a page on another site cannot write without a token")
 
 
 def _check_size(size: int) -> None:
@@ -118,7 +118,3 @@ def _is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _is_loopback(host: str) -> bool:
-    return ip_address(host).is_loopback if _is_address(host) else host == "localhost"

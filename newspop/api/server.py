@@ -11,12 +11,14 @@ import uvicorn
 from newspop.api.app import create_app
 from newspop.api.backend import Backend
 from newspop.api.settings import Web
+from newspop.api.tokens import kept_token
 from newspop.api.webhooks.lookout import send_webhooks
 from newspop.tasks import together
 from newspop_stream.errors import NewspopError
 
 logger = logging.getLogger(__name__)
 
+_STALLED_AFTER_SECONDS = 0.5
 _DRAIN_SECONDS = 3
 
 
@@ -25,6 +27,22 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Signals are the process's to handle, which then cancels us."""
         yield
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await together(super().shutdown(sockets), meanwhile=[self._drop_stalled_clients()])
+
+    async def _drop_stalled_clients(self) -> None:
+        """A reply cannot end while its client reads nothing."""
+        while True:
+            await asyncio.sleep(_STALLED_AFTER_SECONDS)
+            for connection in list(self.server_state.connections):
+                if connection.transport.get_write_buffer_size():
+                    connection.transport.abort()
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """uvicorn says in one line how many requests it cuts off, and then gives a traceback for each."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -38,6 +56,9 @@ def listen(host: str, port: int) -> socket.socket:
 async def serve_http(backend: Backend, web: Web, bound: socket.socket | None = None) -> None:
     """Until cancelled."""
     with bound or listen(*web.listen) as listener:
+        if backend.sink is not None and web.token_file and not web.token:
+            web = web._replace(token=kept_token(web.token_file))
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         config = uvicorn.Config(
             create_app(backend, web), log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN_SECONDS
         )
@@ -45,7 +66,9 @@ async def serve_http(backend: Backend, web: Web, bound: socket.socket | None = N
         logger.info("serving on %s", address_of(listener))
         serving = asyncio.create_task(server.serve([listener]))
         try:
-            await together(asyncio.wait([serving]), meanwhile=[send_webhooks(backend.store, web.webhooks)])
+            webhooks = send_webhooks(backend.store, web.webhooks, backend.monitor)
+            reports = backend.monitor.keep_reporting("api", backend.store.report)
+            await together(asyncio.wait([serving]), meanwhile=[webhooks, reports])
         finally:
             server.should_exit = True
             backend.stopping.set()

@@ -1,5 +1,6 @@
 """The settings of the HTTP side."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from newspop.api.webhooks.settings import Webhooks
@@ -11,3 +12,5 @@ class Web(NamedTuple):
     allow_host: tuple[str, ...] = ()
     allow_origin: tuple[str, ...] = ()
     webhooks: Webhooks = Webhooks()
+    token_file: Path | None = None
+    """Where to keep a token of our own, if none is given."""

@@ -58,8 +58,8 @@ def run(
 ) -> None:
     """Collect, rank and serve, all in one process. It needs no Kafka and no Redis.
 
-    Give it a source, or post events to its API. `newspop init` writes a newspop.toml to start from. A restart keeps
-    the boards and the model.
+    Give it a source, or post events to its API, with the token in the --data folder. `newspop init` writes a
+    newspop.toml to start from. A restart keeps the boards and the model.
 
     \b
       newspop run --feed tech=https://example.com/rss --bluesky
@@ -81,4 +81,5 @@ def run(
         source, job = Source(kafka, inputs, group or prefix, mapping), Job(redis, prefix, rules.horizon, freeze)
         run_until_signalled(service.run_on_servers(sources(), web, source, job, rules, seed, post_model, moved_from))
     else:
+        web = web._replace(token_file=data / "token")
         run_until_signalled(service.run_alone(sources(), web, data, rules, seed, freeze, post_model, mapping))

@@ -6,16 +6,21 @@ import hmac
 import logging
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import aiohttp
 
+from newspop.api.excerpts import printable, without_secrets
 from newspop.api.webhooks.settings import Endpoint
 from newspop.manners import USER_AGENT, retry_after
+from newspop.reporting import Monitor
 from newspop_stream.errors import NewspopError
+from newspop_stream.steady_clock import TOLERANCE, steady_time
 from newspop_stream.stores.notices import Claim, Notices
-from newspop_stream.times import HOUR, MINUTE, SECOND, wall_time
+from newspop_stream.times import HOUR, MINUTE, SECOND
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +40,10 @@ _TIMEOUT_SECONDS = 15
 _CLAIM_LASTS = MINUTE
 _LONGEST_RETRY_AFTER = HOUR
 _IDLE_SECONDS = 0.5
+_LONGEST_DELAY = 10 * HOUR
+_REPLY_BYTES = 2000
+_REPLY_CHARS = 200
+_REPLY_SECONDS = 2
 
 
 class _Failure(NamedTuple):
@@ -43,17 +52,32 @@ class _Failure(NamedTuple):
     is_gone: bool = False
 
 
-async def deliver(notices: Notices, queues: Sequence[str], endpoint: Endpoint, keys: Sequence[bytes]) -> None:
+async def deliver(
+    notices: Notices, queues: Sequence[str], endpoint: Endpoint, keys: Sequence[bytes], monitor: Monitor
+) -> None:
     """One message at a time, until cancelled, or until the endpoint says that it is gone."""
+    monitor.watch("webhook", endpoint.name)
+    last_time = None
     timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
     async with aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()) as session:
         while True:
             pause = _IDLE_SECONDS
             try:
+                now = steady_time()
+                if last_time is None or now < last_time - TOLERANCE:
+                    # A retry that was planned by a clock that was days ahead would wait for days.
+                    for queue in queues:
+                        await notices.bring_forward(queue, now, now + _LONGEST_DELAY)
+                last_time = now
                 for queue in queues:
-                    if not (claim := await notices.claim(queue, wall_time(), wall_time() + _CLAIM_LASTS)):
+                    claim = await notices.claim(queue, steady_time(), steady_time() + _CLAIM_LASTS)
+                    if claim is None:
                         continue
                     failure = await _post(session, endpoint.url, claim, keys)
+                    if failure:
+                        monitor.failed("webhook", endpoint.name, failure.cause)
+                    else:
+                        monitor.succeeded("webhook", endpoint.name)
                     await notices.release(queue, claim.id, _retry_time(endpoint, claim, failure) if failure else None)
                     if failure and failure.is_gone:
                         logger.error("webhook %s answered 410 Gone, and gets no more until a restart", endpoint.name)
@@ -78,17 +102,34 @@ def signed_headers(message_id: str, body: bytes, keys: Sequence[bytes], seconds:
 
 
 async def _post(session: aiohttp.ClientSession, url: str, claim: Claim, keys: Sequence[bytes]) -> _Failure | None:
-    headers = signed_headers(claim.id, claim.body, keys, wall_time() // SECOND)
+    headers = signed_headers(claim.id, claim.body, keys, steady_time() // SECOND)
     headers |= {"Content-Type": "application/json", "User-Agent": USER_AGENT}
     try:
         async with session.post(url, data=claim.body, headers=headers, allow_redirects=False) as reply:
             if HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
                 return None
             asked = round(min(retry_after(reply.headers) * SECOND, _LONGEST_RETRY_AFTER))
-            return _Failure(f"status {reply.status}", asked, reply.status == HTTPStatus.GONE)
+            return _Failure(await _describe(reply, url), asked, reply.status == HTTPStatus.GONE)
     except (aiohttp.ClientError, OSError, ValueError) as error:
         # The error's own text may hold the URL, whose path or query is often a secret.
         return _Failure(type(error).__name__)
+
+
+async def _describe(reply: aiohttp.ClientResponse, url: str) -> str:
+    """The status and the start of the body, which may echo the request."""
+    body = b""
+    with suppress(aiohttp.ClientError, OSError):
+        async with asyncio.timeout(_REPLY_SECONDS):
+            while len(body) < _REPLY_BYTES and not reply.content.at_eof():
+                body += await reply.content.read(_REPLY_BYTES - len(body))
+    parts = urlsplit(url)
+    sent = reply.request_info.headers
+    secrets = [parts.username, parts.password, parts.path, parts.query, parts.fragment]
+    secrets += [sent.get("Authorization", "").removeprefix("Basic "), sent.get("webhook-signature")]
+    # Without its zero bytes, an echo in UTF-16 is recognised too.
+    text = body.replace(b"\0", b"").decode(errors="replace")
+    excerpt = printable(without_secrets(text, filter(None, secrets)))[:_REPLY_CHARS]
+    return f"status {reply.status}: {excerpt}" if excerpt else f"status {reply.status}"
 
 
 def _retry_time(endpoint: Endpoint, claim: Claim, failure: _Failure) -> int | None:
@@ -97,4 +138,4 @@ def _retry_time(endpoint: Endpoint, claim: Claim, failure: _Failure) -> int | No
         return None
     delay = max(round(RETRY_DELAYS[claim.attempt - 1] * random.uniform(1, 1.2)), failure.retry_after)
     logger.warning("webhook %s: %s; %s is due again in %d s", endpoint.name, failure.cause, claim.id, delay // SECOND)
-    return wall_time() + delay
+    return steady_time() + delay

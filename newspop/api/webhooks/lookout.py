@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import aclosing
 from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -12,72 +13,112 @@ import msgspec
 
 from newspop.api.shapes import Item
 from newspop.api.webhooks.delivery import deliver
+from newspop.api.webhooks.evidence import Evidence, Standing
 from newspop.api.webhooks.settings import Webhooks
+from newspop.reporting import Monitor
 from newspop.tasks import keep_up, together
+from newspop_stream.steady_clock import DOUBT_LASTS, steady_time
 from newspop_stream.stores.notices import MAX_PENDING, Notice
 from newspop_stream.stores.protocol import Store, item_key
-from newspop_stream.times import DAY, format_time, parse_duration, wall_time
+from newspop_stream.times import DAY, SECOND, format_time, parse_duration
 
 logger = logging.getLogger(__name__)
 
 TOP, HIT = "item.entered_top", "item.likely_hit"
 
 _LOOK_SECONDS = 1.0
+_FORGET_SECONDS = DOUBT_LASTS / SECOND
 _STEP = 200
+_DEPTHS = (_STEP, 2000, 10_000)
 _REST_PER_WORK = 19
 
 
-class _Glance(msgspec.Struct, gc=False):
-    id: str
-    published: int
-    p_hit: float | None
-
-
 class _Sighting(NamedTuple):
-    item: _Glance
+    item: Standing
     document: bytes
     details: dict[str, Any]
 
 
-_glance = msgspec.json.Decoder(_Glance).decode
+_standing = msgspec.json.Decoder(Standing).decode
 Look = Callable[[], AsyncIterator[list[_Sighting]]]
 
 
-async def send_webhooks(store: Store, settings: Webhooks) -> None:
-    """Until cancelled, if there is any endpoint."""
-    if not settings.endpoints:
-        return
+async def send_webhooks(store: Store, settings: Webhooks, monitor: Monitor) -> None:
+    """Until cancelled. With no endpoint, it only clears away what earlier ones have left."""
+    evidence = Evidence(store)
     looks: dict[str, Look] = {}
-    if settings.top:
-        looks[TOP] = partial(_first_places, store, settings.top)
-    if settings.p_hit < 1:
-        looks[HIT] = partial(_likely_hits, store, settings.p_hit)
+    if settings.endpoints and settings.top:
+        looks[TOP] = partial(_first_places, store, evidence, settings.top)
+    if settings.endpoints and settings.p_hit < 1:
+        looks[HIT] = partial(_likely_hits, store, evidence, settings.p_hit)
     queues = {(endpoint, kind): f"{endpoint.name}:{kind}" for endpoint in settings.endpoints for kind in looks}
     await together(
+        keep_up(partial(_forget, store), _LOOK_SECONDS),
         *(
             _Lookout(store, kind, look, [queues[endpoint, kind] for endpoint in settings.endpoints]).run()
             for kind, look in looks.items()
         ),
         *(
-            deliver(store.notices, [queues[endpoint, kind] for kind in looks], endpoint, settings.keys)
+            deliver(store.notices, [queues[endpoint, kind] for kind in looks], endpoint, settings.keys, monitor)
             for endpoint in settings.endpoints
         ),
     )
 
 
-async def _first_places(store: Store, k: int) -> AsyncIterator[list[_Sighting]]:
+async def _forget(store: Store) -> None:
+    """By the earliest of the times some minutes apart, since a clock may be wrong for a while, even at start-up."""
+
+    async def now() -> int:
+        return min(int((await store.meta()).get("clock", 0)), steady_time())
+
+    before = await now()
+    await asyncio.sleep(_FORGET_SECONDS)
+    await store.notices.forget(min(before, await now()))
+
+
+async def _first_places(store: Store, evidence: Evidence, k: int) -> AsyncIterator[list[_Sighting]]:
+    """Items with no evidence take no place, so they cannot keep another out."""
+    await evidence.refresh()
     for topic in await store.topics():
-        documents = await store.records([item_key(item_id) for item_id in await store.ranked("hot", [topic], k)])
-        ranked = enumerate(filter(None, documents), 1)
-        yield [_Sighting(_glance(document), document, {"topic": topic, "rank": rank}) for rank, document in ranked]
+        rank = 0
+        async with aclosing(_hottest(store, topic, k)) as steps:
+            async for ids in steps:
+                sightings = []
+                for item, document in await _read(store, ids):
+                    if rank < k and evidence.supports(item):
+                        rank += 1
+                        sightings.append(_Sighting(item, document, {"topic": topic, "rank": rank}))
+                yield sightings
+                if rank == k:
+                    break
 
 
-async def _likely_hits(store: Store, threshold: float) -> AsyncIterator[list[_Sighting]]:
+async def _hottest(store: Store, topic: str, k: int) -> AsyncGenerator[list[str], None]:
+    """The ids of a hot board, best first and each once: the first k, and then ever more."""
+    seen: set[str] = set()
+    for depth in (k, *_DEPTHS):
+        ids = await store.ranked("hot", [topic], depth)
+        unseen = [item_id for item_id in ids if item_id not in seen]
+        seen.update(unseen)
+        for start in range(0, len(unseen), _STEP):
+            yield unseen[start : start + _STEP]
+        if len(ids) < depth:
+            return
+
+
+async def _likely_hits(store: Store, evidence: Evidence, threshold: float) -> AsyncIterator[list[_Sighting]]:
+    await evidence.refresh()
     for topic in await store.topics():
         async for ids in store.ranked_ids(topic, _STEP):
-            documents = filter(None, await store.records([item_key(item_id) for item_id in ids]))
-            items = ((_glance(document), document) for document in documents)
-            yield [_Sighting(item, document, {}) for item, document in items if (item.p_hit or 0) > threshold]
+            items = await _read(store, ids)
+            yield [
+                _Sighting(item, document, {}) for item, document in items if evidence.chance_of_hit(item) > threshold
+            ]
+
+
+async def _read(store: Store, ids: Sequence[str]) -> list[tuple[Standing, bytes]]:
+    documents = await store.records([item_key(item_id) for item_id in ids])
+    return [(_standing(document), document) for document in documents if document]
 
 
 class _Lookout:
@@ -104,7 +145,7 @@ class _Lookout:
         self._offered = offered
 
     async def _offer(self, queue: str, notices: Sequence[Notice], *, then_open: bool = False) -> bool:
-        if await self._store.notices.offer(queue, notices, wall_time(), then_open=then_open):
+        if await self._store.notices.offer(queue, notices, steady_time(), then_open=then_open):
             self._full.discard(queue)
             return True
         if queue not in self._full:
@@ -116,8 +157,10 @@ class _Lookout:
         document = msgspec.json.decode(seen.document)
         data = seen.details | {"item": {name: document.get(name) for name in Item.model_fields}}
         digest = sha256(f"{self._kind} {seen.item.published} {seen.item.id}".encode()).hexdigest()
-        body = msgspec.json.encode({"type": self._kind, "timestamp": format_time(wall_time()), "data": data})
-        return Notice(f"msg_{digest[:32]}", body, seen.item.published + window + DAY)
+        body = msgspec.json.encode({"type": self._kind, "timestamp": format_time(steady_time()), "data": data})
+        # Not by its time of publication, which changes when a wrong clock is put right.
+        subject = sha256(seen.item.id.encode()).hexdigest()[:32]
+        return Notice(f"msg_{digest[:32]}", body, seen.item.published + window + DAY, subject)
 
 
 async def _paced(steps: AsyncIterator[list[_Sighting]]) -> AsyncIterator[list[_Sighting]]:

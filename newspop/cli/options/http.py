@@ -5,16 +5,11 @@ from functools import wraps
 from typing import Any
 
 from newspop.api.settings import Web
+from newspop.api.tokens import checked_token, users_token_file
 from newspop.cli.options.building import Command, section, setting
 from newspop.cli.options.values import listen_address
 from newspop.cli.options.webhooks import webhooks
 from newspop_stream.errors import NewspopError
-
-
-def _token(text: str) -> str:
-    if not re.fullmatch("[!-~]+", token := text.strip()):
-        raise NewspopError("--token must be printable ASCII, with no spaces")
-    return token
 
 
 def _host(text: str) -> str:
@@ -34,6 +29,7 @@ def web(command: Command) -> Command:
 
     @wraps(command)
     def with_web(**arguments: Any) -> Any:
+        arguments["token_file"] = users_token_file()
         chosen = Web(**{name: arguments.pop(name) for name in Web._fields})
         return command(web=chosen, **arguments)
 
@@ -48,10 +44,10 @@ def web(command: Command) -> Command:
         ),
         setting(
             "--token",
-            type=_token,
+            type=checked_token,
             metavar="SECRET",
             show_default=False,
-            help="Posted events must carry it. Without one, only this machine can post, and only on loopback.",
+            help="Posted events must carry it. Without one, a token is made, and the log names its file.",
         ),
         setting(
             "--allow-host",

@@ -9,14 +9,15 @@ from newspop_stream.times import DAY
 
 MAX_PENDING = 10_000
 IDLE_QUEUE_LIFE = 7 * DAY
-"""A queue that is offered nothing for this long, not even an empty list, has lost its reader and is dropped."""
+"""A queue that is offered nothing for this long, not even an empty list, has lost its reader."""
 
 
 class Notice(NamedTuple):
     id: str
     body: bytes
     remember_until: int
-    """By the store's clock. Every other time here is wall time."""
+    subject: str
+    """A queue takes one notice on each subject."""
 
 
 class Claim(NamedTuple):
@@ -41,6 +42,12 @@ class Notices(Protocol):
     async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
         """None removes it from the queue."""
 
+    async def bring_forward(self, queue: str, now: int, latest: int) -> None:
+        """Whatever is due after `latest` becomes due now."""
+
+    async def forget(self, now: int) -> None:
+        """Drop idle queues, and subjects whose time is up. Nothing else does, so a wrong clock elsewhere loses none."""
+
 
 class _Pending(Struct, array_like=True, gc=False):
     due: int
@@ -58,7 +65,6 @@ class Queue(Struct):
 
 
 class _Held(Protocol):
-    clock: int
     notices: dict[str, Queue]
 
 
@@ -67,22 +73,17 @@ class MemoryNotices:
         self._held = held
 
     async def offer(self, queue: str, notices: Sequence[Notice], now: int, *, then_open: bool = False) -> bool:
-        queues = self._held.notices
-        for idle in [name for name, held in queues.items() if held.offered_at + IDLE_QUEUE_LIFE < now]:
-            del queues[idle]
-        held = queues.setdefault(queue, Queue())
+        held = self._held.notices.setdefault(queue, Queue())
         held.offered_at = now
         if len(held.pending) >= MAX_PENDING:
             return False
         for notice in notices:
-            if notice.id not in held.remembered:
-                held.remembered[notice.id] = notice.remember_until
-                if held.is_open:
-                    held.pending[notice.id] = _Pending(now, notice.body)
-        if then_open:
-            held.is_open = True
-            if min(held.remembered.values(), default=self._held.clock) < self._held.clock:
-                held.remembered = {name: until for name, until in held.remembered.items() if until >= self._held.clock}
+            # Stored queues may remember a notice by its id.
+            is_new = notice.subject not in held.remembered and notice.id not in held.remembered
+            held.remembered.setdefault(notice.subject, notice.remember_until)
+            if is_new and held.is_open:
+                held.pending[notice.id] = _Pending(now, notice.body)
+        held.is_open |= then_open
         return True
 
     async def claim(self, queue: str, now: int, until: int) -> Claim | None:
@@ -99,3 +100,14 @@ class MemoryNotices:
             pending.pop(notice_id, None)
         elif notice_id in pending:
             pending[notice_id].due = retry_at
+
+    async def bring_forward(self, queue: str, now: int, latest: int) -> None:
+        for notice in self._held.notices.get(queue, Queue()).pending.values():
+            if notice.due > latest:
+                notice.due = now
+
+    async def forget(self, now: int) -> None:
+        for name, held in list(self._held.notices.items()):
+            held.remembered = {subject: until for subject, until in held.remembered.items() if until >= now}
+            if held.offered_at + IDLE_QUEUE_LIFE < now:
+                del self._held.notices[name]

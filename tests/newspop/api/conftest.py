@@ -41,7 +41,7 @@ def s(portal):
 
 @pytest.fixture
 def serve(portal):
-    """Serves a scenario's store over real HTTP, always on loopback, whatever `listen` tells the application."""
+    """Serves a scenario's store over real HTTP, on loopback. The client has the token, unless the test sets one."""
 
     async def start(*arguments):
         return asyncio.create_task(serve_http(*arguments))
@@ -56,7 +56,11 @@ def serve(portal):
         backend = Backend(scenario.store, partial(Status.read, scenario.store), sink)
         listener = listen("127.0.0.1", 0)
         http = stack.enter_context(httpx.Client(base_url=address_of(listener), trust_env=False, timeout=60))
+        if "token" not in web:
+            web["token"] = "secret"
+            http.headers["Authorization"] = "Bearer secret"
         task = portal.call(start, backend, Web(**web), listener)
+        http.monitor = backend.monitor
         http.stop = partial(portal.call, stop, task)
         stack.callback(http.stop)
         return http

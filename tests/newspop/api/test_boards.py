@@ -1,6 +1,9 @@
 import asyncio
 import json
+import socket
+import time
 from collections import Counter
+from contextlib import ExitStack
 from xml.etree import ElementTree
 
 import feedparser
@@ -8,8 +11,9 @@ import pytest
 
 from newspop.api import boards, paging
 from newspop_stream.errors import StoreUnavailable
+from newspop_stream.stores.memory import Contents
 from tests.servers import wait_for
-from tests.stream.scenario import HOUR, iso
+from tests.stream.scenario import DAY, HOUR, Scenario, iso
 
 
 def ids(page):
@@ -91,6 +95,47 @@ def test_a_bad_query_is_named(s, serve):
     for name, value in {"board": "best", "limit": 101, "offset": -1, "max_age": "soon", "cursor": "x"}.items():
         reply = http.get("/api/board", params={name: value})
         assert (reply.status_code, reply.json()["detail"].partition(":")[0]) == (422, name)
+
+
+def test_it_stops_quickly_and_quietly_while_clients_read_nothing(s, serve, monkeypatch, caplog):
+    # A page that fills every buffer on the way.
+    monkeypatch.setattr(boards._Shared, "json", b" " * 5_000_000)
+    http = serve(s.news("a"))
+    with ExitStack() as stack:
+        for _ in range(100):
+            client = stack.enter_context(socket.socket())
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            client.connect(("127.0.0.1", http.base_url.port))
+            client.sendall(b"GET /api/stream HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert client.recv(12) == b"HTTP/1.1 200"
+        began = time.monotonic()
+        http.stop()
+        assert time.monotonic() - began < 2.5
+    assert caplog.text == ""
+
+
+def test_a_request_that_never_ends_is_cut_off_with_no_traceback(s, serve, monkeypatch, caplog):
+    monkeypatch.setattr("newspop.api.server._DRAIN_SECONDS", 0.1)
+    http = serve(s)
+    with socket.create_connection(("127.0.0.1", http.base_url.port)) as client:
+        client.sendall(b"POST /api/score HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n")
+        client.sendall(b"Content-Length: 9\r\nExpect: 100-continue\r\n\r\n")
+        assert client.recv(12) == b"HTTP/1.1 100"
+        http.stop()
+    assert "Cancel 1 running" in caplog.text
+    assert "Traceback" not in caplog.text
+
+
+def test_boards_and_stories_follow_a_store_that_goes_back(s, serve):
+    def board():
+        return ids(http.get("/api/board").json())
+
+    title = "Central bank raises interest rates for the third time"
+    http = serve(s.news("a", at=30 * DAY, title=title, source="One").news("gone", at=30 * DAY))
+    assert sorted(board()) == ["a", "gone"]
+    s.store.go_back_to(Contents())
+    Scenario(s.store, s.run).news("a", title=title, source="One").news("b", title=title, source="Two").changes()
+    wait_for(lambda: board() in (["a"], ["b"]), seconds=10)
 
 
 def test_a_stream_follows_changes_and_outages_and_ends_with_the_server(s, serve, monkeypatch):

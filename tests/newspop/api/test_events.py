@@ -5,9 +5,11 @@ import pytest
 from newspop.api.events import MAX_EVENTS
 from newspop.sinks.embedded.driver import open_embedded
 from newspop.sinks.recording import Recording
-from newspop_stream.errors import SinkUnavailable
+from newspop_stream.errors import SinkUnavailable, StoreUnavailable
 from newspop_stream.rules.settings import Rules
+from tests.newspop.api.test_guard import Kept
 from tests.newspop.api.test_monitoring import serving
+from tests.servers import wait_for
 
 JSON = {"content-type": "application/json"}
 CLICK = {"id": "a", "delta": 1}
@@ -70,8 +72,50 @@ def test_no_sink_and_too_much_are_refused(s, serve):
         assert (reply.status_code, "detail" in reply.json()) == (413, True)
 
 
+def test_refused_events_are_counted_and_reported(either, serve):
+    def reported():
+        return [reason for report in either.run(either.store.reports()).values() for reason in report.refusals]
+
+    http = serve(either, Kept())
+    http.post("/api/events", json=[CLICK, 7, {"id": "b", "title": "No topic"}])
+    assert either.stat("rejected") == 2
+    wait_for(lambda: reported() == ["not a JSON object", "topic is required"])
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "counted"),
+    [
+        (json.dumps([CLICK, 7]), JSON, 1),
+        (b"[7, 8]", JSON, 2),
+        (b"{", JSON, 1),
+        (b"7", JSON, 1),
+        (b"\xff\xff", JSON, 1),
+        pytest.param(b" " * 2_000_001, JSON, 1, id="too long"),
+        (b"{}", {"content-type": "text/plain"}, 1),
+        (b"{", JSON | {"authorization": "Bearer wrong"}, 0),
+    ],
+)
+def test_a_writers_bad_body_counts_once_for_each_key(s, serve, tmp_path, body, headers, counted):
+    http = serve(s, sink := Recording(tmp_path / "events.jsonl"))
+    for key in ("first", "first", "second"):
+        http.post("/api/events", content=body, headers=headers | {"Idempotency-Key": key})
+    sink.close()
+    assert s.stat("rejected") == 2 * counted
+    assert bool(http.monitor.report().refusals) == bool(counted)
+
+
+def test_a_store_that_cannot_count_fails_no_request(s, serve, monkeypatch):
+    async def failing(*_):
+        raise StoreUnavailable("it is down")
+
+    monkeypatch.setattr(s.store, "count", failing)
+    assert serve(s, Kept()).post("/api/events", json=[CLICK, 7]).json()["accepted"] == 1
+
+
 def test_a_key_outlasts_a_server_in_kafka(kafka, redis_url, prefix, tmp_path):
     for repeated in (False, True):
         with serving(tmp_path / "log", "--kafka", kafka, "--redis", redis_url, "--prefix", prefix) as http:
-            receipt = http.post("/api/events", json=CLICK, headers={"Idempotency-Key": "k"}).json()
+            token = (tmp_path / "state/newspop/token").read_text().strip()
+            headers = {"Idempotency-Key": "k", "Authorization": f"Bearer {token}"}
+            receipt = http.post("/api/events", json=CLICK, headers=headers).json()
         assert receipt == {"accepted": 1, "rejected": [], "repeated": repeated}

@@ -1,7 +1,11 @@
+import logging
+from pathlib import Path
+
 import pytest
 
 from tests.newspop.api.test_monitoring import serving
 from tests.servers import free_port
+from tests.web_server import listening
 
 EVERYWHERE = {"listen": ("0.0.0.0", 8000)}
 OTHER_SITE = "https://other.example"
@@ -16,18 +20,10 @@ class Kept(list):
     ("web", "headers", "status"),
     [
         ({}, {}, 200),
-        ({}, {"host": "[::1]:8000", "origin": "http://[::1]:8000", "sec-fetch-site": "same-origin"}, 200),
-        ({}, {"origin": OTHER_SITE}, 403),
-        ({}, {"origin": "null"}, 403),
-        ({}, {"origin": "http://127.0.0.1:1"}, 403),
-        ({}, {"sec-fetch-site": "same-site"}, 403),
         ({}, {"content-type": "text/plain"}, 415),
         ({}, {"host": "other.example", "origin": "http://other.example"}, 421),
-        ({}, {"x-forwarded-for": "192.0.2.1"}, 403),
-        ({}, {"host": "upstream"}, 403),
-        ({"allow_host": ("news.example",)}, {}, 403),
-        ({"allow_origin": (OTHER_SITE,)}, {"origin": OTHER_SITE}, 403),
-        (EVERYWHERE, {}, 403),
+        ({"token": None}, {}, 403),
+        ({"token": None}, {"authorization": "Bearer"}, 403),
         ({"token": "secret"}, {}, 401),
         ({"token": "secret"}, {"authorization": b"Bearer s\xe9cret"}, 401),
         ({"token": "secret"} | EVERYWHERE, {"authorization": "bearer secret"}, 200),
@@ -37,6 +33,54 @@ class Kept(list):
 def test_who_may_write(s, serve, web, headers, status):
     reply = serve(s, kept := Kept(), **web).post("/api/events", json={"id": "a", "delta": 1}, headers=headers)
     assert (reply.status_code, len(kept)) == (status, status == 200)
+
+
+def post(http, token=None):
+    headers = {"authorization": f"Bearer {token}"} if token else {}
+    return http.post("/api/events", json={"id": "a", "delta": 1}, headers=headers)
+
+
+def test_run_makes_a_private_token_and_keeps_it():
+    path, tokens = Path("data/token").absolute(), []
+    for _ in range(2):
+        with listening("run", "--data", "data", log=Path("log"), seconds=120) as (_, http):
+            tokens.append(path.read_text().strip())
+            stranger = post(http)
+            assert (stranger.status_code, post(http, tokens[0]).status_code) == (401, 200)
+    assert tokens[0] == tokens[1]
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert str(path) in Path("log").read_text()
+    assert tokens[0] not in Path("log").read_text()
+    assert "Bearer" in stranger.text
+    assert "data/" not in stranger.text
+
+
+@pytest.mark.parametrize("content", ["", "mine\n"])
+def test_a_token_file_that_is_empty_or_open_to_others_is_put_right(s, serve, content):
+    path = Path("token")
+    path.write_text(content)
+    path.chmod(0o644)
+    http = serve(s, Kept(), token=None, token_file=path)
+    assert post(http).status_code == 401
+    assert post(http, content.strip() or path.read_text().strip()).status_code == 200
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_with_nowhere_to_keep_a_token_it_serves_only_readers(s, serve, caplog):
+    Path("file").touch()
+    http = serve(s, Kept(), token=None, token_file=Path("file/token"))
+    reply = post(http)
+    assert (http.get("/api/board").status_code, reply.status_code) == (200, 403)
+    assert "--token" in reply.text
+    assert "cannot keep a token in" in caplog.text
+
+
+def test_no_token_is_made_if_one_is_given_or_no_events_are_taken(s, serve, caplog):
+    caplog.set_level(logging.INFO)
+    assert post(serve(s, token=None, token_file=Path("token"))).status_code == 409
+    assert post(serve(s, Kept(), token="given", token_file=Path("token")), "given").status_code == 200
+    assert not Path("token").exists()
+    assert "token in" not in caplog.text
 
 
 def test_a_strange_name_reads_nothing_but_probes_go_by_any(s, serve):

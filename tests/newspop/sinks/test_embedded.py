@@ -193,7 +193,7 @@ def test_while_the_journal_cannot_be_written_it_is_unhealthy_and_then_goes_on(cl
 
 
 def test_webhook_queues_outlast_a_crash_between_snapshots(clock):
-    sent, waiting = (Notice(name, b"{}", clock[0] + DAY) for name in ("sent", "waiting"))
+    sent, waiting = (Notice(name, b"{}", clock[0] + DAY, name) for name in ("sent", "waiting"))
 
     async def scenario():
         async with opened() as engine:

@@ -7,9 +7,8 @@ import pytest
 
 from newspop_stream.stores.memory import Contents, MemoryStore
 from newspop_stream.stores.notices import IDLE_QUEUE_LIFE, MAX_PENDING, Claim, Notice
-from newspop_stream.stores.protocol import Commit
 
-A, B = Notice("a", b"first", 5000), Notice("b", b"second", 9000)
+A, B = Notice("a", b"first", 5000, "on a"), Notice("b", b"second", 9000, "on b")
 
 
 @pytest.fixture
@@ -53,41 +52,60 @@ def test_a_late_retry_does_not_bring_back_what_another_has_delivered(notices, ru
     assert run(notices.claim("q", 3, 100)) is None
 
 
-def test_memory_of_a_notice_ends_by_the_clock(store, notices, run):
+def test_memory_of_a_notice_ends_when_its_time_is_up(notices, run):
     run(notices.offer("q", [A, B], 1))
     for name in "ab":
         run(notices.release("q", name, None))
-    run(store.commit(Commit(clock=6000, since=1)))
-    run(notices.offer("q", [], 2, then_open=True))
+    run(notices.forget(6000))
     run(notices.offer("q", [A, B], 3))
     assert [run(notices.claim("q", 3, 100)) for _ in range(2)] == [Claim("a", b"first", 1), None]
 
 
 def test_a_full_queue_refuses_and_takes_the_notice_later(notices, run):
-    assert run(notices.offer("q", [Notice(str(n), b"", 9000) for n in range(MAX_PENDING)], 5))
+    assert run(notices.offer("q", [Notice(str(n), b"", 9000, f"on {n}") for n in range(MAX_PENDING)], 5))
     assert not run(notices.offer("q", [A], 1))
     run(notices.release("q", "0", None))
     assert run(notices.offer("q", [A], 1))
     assert run(notices.claim("q", 2, 100)).id == "a"
 
 
-def test_a_snapshot_keeps_queues_and_an_idle_one_is_dropped(run):
+def test_a_snapshot_keeps_queues(run):
     notices = MemoryStore(contents := Contents()).notices
     run(notices.offer("q", [A], 0, then_open=True))
     run(notices.offer("q", [B], 1))
-    notices = MemoryStore(copy := msgspec.msgpack.decode(msgspec.msgpack.encode(contents), type=Contents)).notices
+    notices = MemoryStore(msgspec.msgpack.decode(msgspec.msgpack.encode(contents), type=Contents)).notices
     run(notices.offer("q", [A], 1))
     assert [run(notices.claim("q", 3, 100)) for _ in range(2)] == [Claim("b", b"second", 1), None]
-    run(notices.offer("other", [], IDLE_QUEUE_LIFE + 2))
-    assert list(copy.notices) == ["other"]
 
 
-def test_an_idle_queue_leaves_redis(redis_store, client, prefix, run):
+def test_only_forgetting_drops_an_idle_queue(notices, run):
+    run(notices.offer("q", [A], 1))
+    run(notices.offer("other", [], IDLE_QUEUE_LIFE + 2, then_open=True))
+    run(notices.offer("other", [B], IDLE_QUEUE_LIFE + 2))
+    assert run(notices.claim("q", 1, 1)).id == "a"
+    run(notices.forget(IDLE_QUEUE_LIFE + 2))
+    assert run(notices.claim("q", 1, 1)) is None
+    assert run(notices.claim("other", 2 * IDLE_QUEUE_LIFE, 0)).id == "b"
+
+
+def test_a_queue_leaves_redis_by_our_clock_and_not_by_its_own(redis_store, client, prefix, run):
     run(redis_store.notices.offer("q", [], 0, then_open=True))
     run(redis_store.notices.offer("q", [A], 0))
-    lives = [client.pttl(key) for key in client.keys(f"{prefix}:notices:*")]
-    assert len(lives) == 3
-    assert all(0 < life <= IDLE_QUEUE_LIFE for life in lives)
+    assert [client.pttl(key) for key in client.keys(f"{prefix}:notices*")] == [-1] * 4
+    run(redis_store.notices.forget(IDLE_QUEUE_LIFE + 1))
+    assert client.keys(f"{prefix}:notices*") == []
+
+
+def test_a_notice_that_is_remembered_by_its_subject_or_its_id_is_not_queued(notices, run):
+    run(notices.offer("q", [A, A._replace(id="redated"), B._replace(id="on a")], 1))
+    assert [run(notices.claim("q", 3, 100)) for _ in range(2)] == [Claim("a", b"first", 1), None]
+
+
+def test_what_is_due_too_late_is_brought_forward(notices, run):
+    run(notices.offer("q", [A], 100))
+    run(notices.offer("q", [B], 101))
+    run(notices.bring_forward("q", 1, 100))
+    assert [run(notices.claim("q", 1, 50)) for _ in range(2)] == [Claim("b", b"second", 1), None]
 
 
 @pytest.mark.parametrize("turns", range(8))

@@ -110,12 +110,13 @@ class Folder:
             self._index.discard(item_id)
 
     def _note(self, item: Document) -> None:
-        title, lead, source, url = text = item["title"], item.get("headline"), item.get("source"), item.get("url")
-        known, text_hash = self._known.get(item["id"]), hash(text)
+        title, lead, source, url = item["title"], item.get("headline"), item.get("source"), item.get("url")
+        published = datetime.fromisoformat(item["published_at"]).timestamp()
+        known = self._known.get(item["id"])
+        text_hash = hash((title, lead, source, url, published))
         if known and known.text_hash == text_hash:
             known.score, known.sweep = item["score"], self._sweep
             return
-        published = datetime.fromisoformat(item["published_at"]).timestamp()
         self._index.add(item["id"], wording(title, lead, source, published), _article_link(url))
         self._known[item["id"]] = _Known(title, source, url, item["score"], text_hash, self._sweep)
 

@@ -37,6 +37,7 @@ class Playback:
 
     async def advance(self, until: int) -> AsyncIterator[Outcome]:
         async for outcome in self._replay.run(self._up_to(until), until):
+            self._vitals.note(Batch(), outcome)
             yield outcome
             # The memory store never waits, so requests and Ctrl-C would get no turn in a long advance.
             await asyncio.sleep(0)

@@ -29,7 +29,7 @@ def create_app(backend: Backend, web: Web) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with asyncio.TaskGroup() as background:
-            watching = background.create_task(view.watch())
+            watching = background.create_task(view.folder.watch(backend.store))
             yield
             watching.cancel()
 

@@ -8,14 +8,10 @@ from newspop.api.recent import Recent
 from newspop.folding import Document, Folder
 from newspop.monitoring.status import within_patience
 from newspop.serving_model import Serving, ServingModel
-from newspop.tasks import keep_up
-from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.protocol import Store
 from newspop_stream.times import parse_duration, wall_time
-
-_SWEEP_PAUSE_SECONDS = 1.0
 
 
 def document_of(item: Item) -> Document:
@@ -32,7 +28,6 @@ class View:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.folder = Folder()
-        self._clock = 0
         self._model = ServingModel(store)
         self._moment: Recent[Moment] = Recent()
         self._serving: Recent[Serving] = Recent()
@@ -44,22 +39,9 @@ class View:
     async def serving(self) -> Serving:
         return await self._serving.get(None, self._model.current)
 
-    async def watch(self) -> None:
-        """Keep the stories up to date, until cancelled."""
-        await keep_up(self._sweep, _SWEEP_PAUSE_SECONDS)
-
-    async def _sweep(self) -> None:
-        await self.moment()
-        await self.folder.sweep(self.store)
-
     async def _read_moment(self) -> Moment:
         async with within_patience():
             meta = await self.store.meta()
-        clock = int(meta.get("clock", 0))
-        if clock < self._clock - CLOCK_SKEW:
-            # The store has gone back, so the times by which items were folded may no longer be theirs.
-            self.folder = Folder()
-        self._clock = clock
         durations = (parse_duration(meta.get(name, default)) for name, default in Rules().durations().items())
         horizon, grace, window, half_life = durations
-        return Moment(clock or wall_time(), Rules(horizon, grace, window, half_life))
+        return Moment(int(meta.get("clock", 0)) or wall_time(), Rules(horizon, grace, window, half_life))

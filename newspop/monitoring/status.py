@@ -1,7 +1,7 @@
 """Read the status from a store alone, so that it covers all processes, and answers when they are dead."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, Self
 
@@ -15,11 +15,8 @@ from newspop.monitoring.warnings import find_warnings
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.stores.protocol import Store
 from newspop_stream.stores.redis import RedisStore
-from newspop_stream.stores.redis_client import open_client, reaching
+from newspop_stream.stores.redis_client import open_client
 from newspop_stream.times import wall_time
-
-HasFile = Callable[[int], Awaitable[bool]]
-"""Whether a version of the model is stored, for a store in which fetching it would be slow."""
 
 # Less than the ten seconds that Prometheus gives a scrape.
 _PATIENCE_SECONDS = 8
@@ -27,7 +24,7 @@ _PATIENCE_SECONDS = 8
 
 class Status(Facts):
     @classmethod
-    async def read(cls, store: Store, has_file: HasFile | None = None) -> Self:
+    async def read(cls, store: Store) -> Self:
         meta = await store.meta()
         stats = await store.stats()
         version = int(stats.get("model:version", 0))
@@ -37,7 +34,7 @@ class Status(Facts):
             heartbeats=await store.heartbeats(),
             unsent_batches=await store.unsent_batches(),
             reports=await store.reports(),
-            is_model_missing=version > 0 and not await _holds_model(store, version, has_file),
+            is_model_missing=version > 0 and not await store.has_model(version),
             now=wall_time(),
         )
 
@@ -93,12 +90,7 @@ async def read_status(redis: str, prefix: str) -> Status | Unreachable:
     """Connects afresh, so a watcher can start before Redis does, and outlive it."""
     try:
         async with within_patience(), open_client(redis) as client:
-
-            async def has_file(version: int) -> bool:
-                with reaching(client):
-                    return bool(await client.hexists(f"{prefix}:models", str(version)))
-
-            return await Status.read(RedisStore(client, prefix), has_file)
+            return await Status.read(RedisStore(client, prefix))
     except StoreUnavailable as error:
         return Unreachable(str(error))
 
@@ -111,9 +103,3 @@ async def within_patience() -> AsyncIterator[None]:
             yield
     except TimeoutError:
         raise StoreUnavailable(f"Redis gave no answer in {_PATIENCE_SECONDS} seconds") from None
-
-
-async def _holds_model(store: Store, version: int, has_file: HasFile | None) -> bool:
-    if await store.registry() is None:
-        return False
-    return await has_file(version) if has_file else await store.model_file(version) is not None

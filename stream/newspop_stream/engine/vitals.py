@@ -41,7 +41,7 @@ class Vitals:
         self._periods: dict[int, _Period] = {}
 
     def note(self, batch: Batch, outcome: Outcome) -> None:
-        if not (batch.events or outcome.rejections):
+        if not (batch.events or outcome.rejections or outcome.unmatched):
             return
         self._last_event = now = self._now()
         self._events += len(batch.events) + len(batch.rejections)

@@ -207,6 +207,9 @@ class MemoryStore:
     async def model_file(self, version: int) -> bytes | None:
         return self._held.files.get(version)
 
+    async def has_model(self, version: int) -> bool:
+        return self._held.registry is not None and version in self._held.files
+
     async def update_registry(self, update: RegistryUpdate) -> bool:
         if self._held.registry != update.expected:
             return False

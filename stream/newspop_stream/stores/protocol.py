@@ -160,6 +160,9 @@ class Store(Protocol):
 
     async def model_file(self, version: int) -> bytes | None: ...
 
+    async def has_model(self, version: int) -> bool:
+        """Whether the registry and this version's file are both there."""
+
     async def update_registry(self, update: RegistryUpdate) -> bool:
         """Write all of it, or nothing if the registry is not as expected."""
 

@@ -186,6 +186,13 @@ class RedisStore(RedisKeyspace):
     async def model_file(self, version: int) -> bytes | None:
         return await self._models_field(str(version))
 
+    async def has_model(self, version: int) -> bool:
+        reading = self._redis.pipeline()
+        for name in ("registry", str(version)):
+            reading.hexists(self._prefix + "models", name)
+        with reaching(self._redis):
+            return all(await reading.execute())
+
     async def _models_field(self, name: str) -> bytes | None:
         with reaching(self._redis):
             value: bytes | None = await self._redis.hget(self._prefix + "models", name)

@@ -66,7 +66,7 @@ async def serve(
         if kafka:
             sink = Successor(await stack.enter_async_context(KafkaSink(kafka, prefix, inputs)), earlier_checkpoints)
         backend = Backend(store, partial(read_status, redis, prefix), sink)
-        await together(serve_http(backend, web), *([run_sources(sources, sink)] if sink else []))
+        await together(serve_http(backend, web), *([run_sources(sources, sink, publish=store.report)] if sink else []))
 
 
 async def run_on_servers(
@@ -103,4 +103,5 @@ async def run_alone(
 
     async with open_embedded(folder, rules, seed, frozen, post_model, mapping) as embedded:
         backend = Backend(embedded.store, embedded.status, embedded)
-        await together(embedded.run(), serve_http(backend, web), run_sources(sources, embedded))
+        collecting = run_sources(sources, embedded, publish=embedded.store.report)
+        await together(embedded.run(), serve_http(backend, web), collecting)

@@ -13,7 +13,8 @@ from newspop.files.row_events import FORMAT_FIELD, FORMAT_VERSION
 from newspop.sinks.protocol import Checkpoint, Message
 from newspop.sinks.tables import Checkpoints, split_changes
 from newspop_stream.errors import NewspopError, SinkUnavailable
-from newspop_stream.times import format_time, wall_time
+from newspop_stream.steady_clock import steady_time
+from newspop_stream.times import format_time
 
 
 class _Batch(msgspec.Struct, omit_defaults=True):
@@ -110,7 +111,7 @@ class Recording:
             await asyncio.to_thread(os.fsync, self._file.fileno())
 
     async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
-        await self.append(messages, checkpoint, wall_time())
+        await self.append(messages, checkpoint, steady_time())
 
     async def resume(self, source: str) -> Any:
         return self.checkpoints.states.get(source)

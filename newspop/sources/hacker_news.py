@@ -11,11 +11,14 @@ import msgspec
 from newspop.manners import USER_AGENT
 from newspop.sinks.protocol import Checkpoint, Message, Sink
 from newspop.sources.backoff import FAULTS, Backoff, cause_of
+from newspop.sources.checks import watch_source
 from newspop.sources.front_page import FRONT_PAGE, FrontPage
 from newspop.sources.links import is_web
+from newspop.sources.server_clock import ServerClock
 from newspop.sources.text import from_html, from_text, shortened
 from newspop_stream.errors import NewspopError
-from newspop_stream.times import HOUR, MINUTE, SECOND, format_time, wall_time
+from newspop_stream.steady_clock import uptime
+from newspop_stream.times import HOUR, MINUTE, SECOND, format_time
 
 T = TypeVar("T")
 
@@ -58,8 +61,7 @@ class _Story:
 class _State:
     """The stories that we follow, and what a restart needs to know of them."""
 
-    def __init__(self, saved: Any, horizon: int, grace: int) -> None:
-        now = wall_time()
+    def __init__(self, saved: Any, horizon: int, grace: int, now: int) -> None:
         if not isinstance(saved, dict):
             # The first checkpoints were only the list of open stories.
             oldest_sent = now - horizon - grace if saved is None else 0
@@ -106,12 +108,14 @@ class _Api:
 
     def __init__(self, session: aiohttp.ClientSession, url: str, pause_seconds: float) -> None:
         self.backoff = Backoff("Hacker News", 10 * pause_seconds)
+        self.clock = ServerClock()
         self._session, self._url, self._pause = session, url.rstrip("/"), pause_seconds
 
     async def get(self, path: str, shape: type[T]) -> T | None:
         try:
             async with self._session.get(f"{self._url}/{path}.json", allow_redirects=False) as response:
                 response.raise_for_status()
+                self.clock.observe(response.headers.get("Date", ""))
                 value: T | None = msgspec.json.decode(await response.read(), type=shape | None)
         except (*FAULTS, msgspec.DecodeError, UnicodeError) as error:
             await self.backoff.after(error)
@@ -131,25 +135,29 @@ class HackerNews:
     pause_seconds: float = 0.1
 
     async def run(self, sink: Sink, once: bool) -> None:
-        state = _State(await sink.resume(PLATFORM), self.horizon, self.grace)
+        reporter = watch_source("Hacker News")
+        saved = await sink.resume(PLATFORM)
+        state = None
         timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
         async with aiohttp.ClientSession(headers={"User-Agent": USER_AGENT}, timeout=timeout) as session:
             api = _Api(session, self.url, self.pause_seconds)
             while True:
-                start = wall_time()
+                start = uptime()
                 try:
-                    await self._round(api, state, sink, once)
+                    top = await api.get("topstories", list[int]) or []
+                    state = state or _State(saved, self.horizon, self.grace, api.clock.now())
+                    await self._round(top, api, state, sink, once)
+                    reporter.succeeded()
                 except _Failed as failure:
                     if once:
                         raise NewspopError(f"cannot read Hacker News: {failure}") from None
                 if once:
                     return
-                await asyncio.sleep((start + self.every - wall_time()) / SECOND)
+                await asyncio.sleep((start + self.every - uptime()) / SECOND)
 
-    async def _round(self, api: _Api, state: _State, sink: Sink, once: bool) -> None:
-        top = await api.get("topstories", list[int]) or []
+    async def _round(self, top: list[int], api: _Api, state: _State, sink: Sink, once: bool) -> None:
         listed = dict.fromkeys(top + (await api.get("newstories", list[int]) or []))
-        now = wall_time()
+        now = api.clock.now()
         state.front_page.update(top, now)
         stories = state.stories
         for number, story in list(stories.items()):
@@ -167,7 +175,7 @@ class HackerNews:
         for first in range(0, len(due), _BATCH_SIZE):
             await self._poll(due[first : first + _BATCH_SIZE], positions, api, state, sink)
             # The rest stay due, and the next round has fresh positions for them.
-            if not once and wall_time() > now + self.every:
+            if not once and api.clock.now() > now + self.every:
                 return
 
     async def _poll(self, numbers: list[int], positions: dict[int, int], api: _Api, state: _State, sink: Sink) -> None:
@@ -178,24 +186,23 @@ class HackerNews:
             try:
                 item = await api.get(f"item/{number}", _Item)
             except _Failed as failure:
-                story.due = wall_time()
+                story.due = api.clock.now()
                 if api.backoff.failures >= _FAILURES_IN_A_ROW:
                     outage = failure
                     break
             else:
                 messages += _end_first_chance(number, state, item)
-                messages += self._events(number, state, item, positions.get(number))
-                story.due = self._next_poll(story)
+                messages += self._events(number, state, item, positions.get(number), api.clock.now())
+                story.due = self._next_poll(story, api.clock.now())
         await state.send(messages, sink)
         if outage:
             raise outage
 
-    def _events(self, number: int, state: _State, item: _Item | None, position: int | None) -> list[Message]:
+    def _events(self, number: int, state: _State, item: _Item | None, position: int | None, now: int) -> list[Message]:
         """The API lists a new story a moment before it has the item, which is null until then."""
         story = state.stories[number]
         if item is None or story.is_done:
             return []
-        now = wall_time()
         name = state.item_id(number)
         published = state.front_page.second_chances.get(number) or (item.time or 0) * SECOND
         if published:
@@ -230,9 +237,8 @@ class HackerNews:
         story.is_open = not story.is_done
         return events
 
-    def _next_poll(self, story: _Story) -> int:
+    def _next_poll(self, story: _Story, now: int) -> int:
         """Points come ever more slowly, and so do polls, but one falls at the horizon."""
-        now = wall_time()
         wait = min(int((now - story.published) * _SHARE_OF_AGE), _LONGEST_WAIT)
         horizon = story.published + self.horizon
         return min(now + wait, horizon) if story.is_open or now < horizon else now + wait

@@ -6,9 +6,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Protocol
 
+from newspop.reporting import Monitor, Publish
 from newspop.sinks.protocol import Sink
+from newspop.sources.checks import note_failure, report_to
 from newspop.tasks import together
 from newspop_stream.errors import SinkUnavailable
+from newspop_stream.steady_clock import steady_time
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +26,15 @@ class Source(Protocol):
         """
 
 
-async def run_sources(sources: Sequence[Source], sink: Sink, once: bool = False) -> None:
-    await together(*(outlasting_the_sink(partial(source.run, sink, once), once) for source in sources))
+async def run_sources(
+    sources: Sequence[Source], sink: Sink, once: bool = False, publish: Publish | None = None
+) -> None:
+    """`publish` is told how they fare."""
+    steady_time()  # A leap shows only against an earlier reading.
+    monitor = Monitor()
+    report_to(monitor)
+    running = [outlasting_the_sink(partial(source.run, sink, once), once) for source in sources]
+    await together(*running, meanwhile=[monitor.keep_reporting("collect", publish)] if publish else [])
 
 
 async def outlasting_the_sink(attempt: Callable[[], Awaitable[None]], once: bool) -> None:
@@ -35,5 +45,6 @@ async def outlasting_the_sink(attempt: Callable[[], Awaitable[None]], once: bool
         except SinkUnavailable as error:
             if once:
                 raise
+            note_failure(str(error))
             logger.warning("%s; retrying", error)
             await asyncio.sleep(_PAUSE_SECONDS)

@@ -80,6 +80,8 @@ class LocalJetstream(LocalService):
         self.drop_after = None
         """How many events each connection gets before it is cut."""
         self.subscribers = 0
+        self.compresses = False
+        self.has_compressed = False
 
     @property
     def url(self):
@@ -103,8 +105,9 @@ class LocalJetstream(LocalService):
         cursor = int(request.query.get("cursor", 0))
         place = next((i for i, (at, _) in enumerate(self.events) if cursor and at >= cursor), len(self.events))
         last = place + self.drop_after if self.drop_after else None
-        socket = web.WebSocketResponse(compress=False)
+        socket = web.WebSocketResponse(compress=self.compresses)
         await socket.prepare(request)
+        self.has_compressed = bool(socket.compress)
         self.subscribers += 1
         sending = asyncio.create_task(self._send(socket, request, place, last))
         try:

@@ -26,10 +26,26 @@ class ListSink:
         return Checkpoint(source, self.checkpoints.get(source), dict(self.tables.get(source, {})))
 
 
-def collect_until(sources, sink, condition):
+class Reports:
+    """Its `publish` keeps the latest checks, by name."""
+
+    def __init__(self):
+        self.checks = {}
+
+    async def publish(self, process, report):
+        self.checks = {check.name: check for check in report.checks}
+
+    def failures(self):
+        return {name: check.failure for name, check in self.checks.items() if check.failure}
+
+    def working(self):
+        return {name for name, check in self.checks.items() if check.last_success and not check.failure}
+
+
+def collect_until(sources, sink, condition, publish=None):
     async def wait():
         async with asyncio.timeout(30):
             while not condition():  # noqa: ASYNC110
                 await asyncio.sleep(0.005)
 
-    asyncio.run(together(wait(), meanwhile=[run_sources(sources, sink)]))
+    asyncio.run(together(wait(), meanwhile=[run_sources(sources, sink, publish=publish)]))

@@ -1,12 +1,11 @@
 """Options for Bluesky, Hacker News and the user's own sources."""
 
-import runpy
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from newspop.cli.options.building import Command, Decorator, option, section, setting
+from newspop.cli.options.building import Command, option, section, setting
 from newspop.cli.options.common import link_rules
 from newspop.cli.options.values import Number, existing_file, keyword, site_name
 from newspop_stream.errors import NewspopError
@@ -14,29 +13,31 @@ from newspop_stream.errors import NewspopError
 if TYPE_CHECKING:
     from newspop.sources.protocol import Source
 
-_JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
+# Bluesky recommends its v2 instances, which come first. They too serve the first version's /subscribe.
+_JETSTREAMS = [
+    f"wss://{name}.bsky.network/subscribe"
+    for name in ("jetstream.us-east", "jetstream.us-west", "jetstream2.us-east", "jetstream1.us-west")
+]
 _HACKER_NEWS = "https://hacker-news.firebaseio.com/v0"
 
 
-def _url_setting(name: str, default: str, scheme: str, help_text: str) -> Decorator:
+def _url(scheme: str) -> Callable[[str], str]:
     def url(text: str) -> str:
         parts = urlsplit(text)
         if parts.scheme not in (scheme, f"{scheme}s") or not parts.hostname or parts.port == 0:
             raise ValueError(f"{text!r} is not a URL that starts with {scheme}s:// or {scheme}://")
         return text
 
-    return setting(name, type=url, default=default, show_default=default, metavar="URL", help=help_text)
+    return url
 
 
 def _own_source(spelled: str) -> "Source":
+    from newspop.sources.own import load_source
+
     file, _, name = spelled.rpartition(":")
     if not file:
         raise NewspopError(f"--source {spelled}: write FILE.py:CLASS")
-    kind = runpy.run_path(str(existing_file(file))).get(name)
-    if not (isinstance(kind, type) and hasattr(kind, "run")):
-        raise NewspopError(f"{file} has no class named {name} with a run method")
-    source: Source = kind()
-    return source
+    return load_source(existing_file(file), name)
 
 
 def feedback_sources(command: Command) -> Command:
@@ -49,7 +50,7 @@ def feedback_sources(command: Command) -> Command:
         bluesky_site: tuple[str, ...],
         bluesky_keywords: tuple[tuple[str, str], ...],
         min_newsworthiness: float | None,
-        jetstream: str,
+        jetstream: tuple[str, ...],
         hacker_news: bool,
         hacker_news_topic: tuple[str, ...],
         hacker_news_url: str,
@@ -69,12 +70,12 @@ def feedback_sources(command: Command) -> Command:
             if min_newsworthiness is not None and not (bluesky and model):
                 raise NewspopError("--min-newsworthiness needs --bluesky and --posts-model")
             if not bluesky:
-                return [*others, Bluesky(Jetstream(jetstream), None, bluesky_keywords)] if bluesky_keywords else others
+                return [*others, Bluesky(Jetstream(*jetstream), None, bluesky_keywords)] if bluesky_keywords else others
             bar = Bar(model, min_newsworthiness) if min_newsworthiness else None
             followed = Followed(bluesky_site, arguments["horizon"], link_rules(arguments))
             return [
                 *map(followed.learning_from, others),
-                Bluesky(Jetstream(jetstream), followed, bluesky_keywords, bar),
+                Bluesky(Jetstream(*jetstream), followed, bluesky_keywords, bar),
             ]
 
         return command(sources=build, **arguments)
@@ -102,7 +103,15 @@ def feedback_sources(command: Command) -> Command:
             metavar="P",
             help="Count only the posts that --posts-model scores this high.",
         ),
-        _url_setting("--jetstream", _JETSTREAM, "ws", "Where Bluesky's posts are read."),
+        setting(
+            "--jetstream",
+            type=_url("ws"),
+            multiple=True,
+            default=_JETSTREAMS,
+            show_default="Bluesky's public instances",
+            metavar="URL",
+            help="Where Bluesky's posts are read. Repeatable: the next is used when one fails.",
+        ),
         setting("--hacker-news", is_flag=True, help="Collect the stories of Hacker News, and their points."),
         setting(
             "--hacker-news-topic",
@@ -111,7 +120,7 @@ def feedback_sources(command: Command) -> Command:
             metavar="TOPIC",
             help="The topic that its stories get. Repeatable.",
         ),
-        _url_setting("--hacker-news-url", _HACKER_NEWS, "http", "Where its API is."),
+        setting("--hacker-news-url", type=_url("http"), default=_HACKER_NEWS, metavar="URL", help="Where its API is."),
         # Not a setting, so that a newspop.toml that lies in the current folder can never run code.
         option(
             "--source", "own_sources", multiple=True, metavar="FILE.py:CLASS", help="A source of your own. Repeatable."

@@ -15,13 +15,16 @@ from newspop.sources.protocol import Source
 from newspop_stream.events import MAX_ID_CHARS, MAX_LINKS
 from newspop_stream.rules.identity import canonical_url, host_of
 from newspop_stream.rules.links import LinkRules, is_opaque
-from newspop_stream.times import DAY, wall_time
+from newspop_stream.steady_clock import steady_time
+from newspop_stream.times import DAY
 
 MAX_FOLLOWED = 20_000
 _CHECKPOINT = "bluesky-sites"
 _SITE = "site "
 _LINK = "link "
 _SITE_LIFE = 30 * DAY
+# What has lapsed stays in the table a while, in case it was our clock that was wrong.
+_LAPSED_DAYS_KEPT = 30
 # Anybody posts on these, so one item there says nothing about the millions of other links.
 _GIANTS = frozenset(
     {
@@ -73,17 +76,22 @@ class Followed:
             or (bool(self._checksums) and any(_checksum(text) in self._checksums for text in (host, link, site, key)))
         )
 
+    def go_back_to(self, day: int) -> None:
+        """A share is judged by what was followed on its own day, whatever our clock says."""
+        if day < self._today:
+            self._update({}, day)
+
     async def load(self, sink: Sink) -> None:
         async with self._turn:
             if self.learns and not self._loaded:
                 saved = await sink.restore(_CHECKPOINT)
                 self._checksums = {checksum: day for day, checksums in saved.state or [] for checksum in checksums}
-                self._update(saved.changes, wall_time() // DAY)
+                self._update(saved.changes, steady_time() // DAY)
                 self._loaded = True
 
     async def learn(self, messages: Sequence[Message], sink: Sink) -> Sequence[Message]:
         """Send the news that teaches us something, with that as its checkpoint. Returns the rest."""
-        now = wall_time()
+        now = steady_time()
         if not any(self._new_entries(message, now) for message in messages):
             return messages
         async with self._turn:
@@ -113,7 +121,7 @@ class Followed:
         """Those that add these entries, and drop what has lapsed or is over the limit."""
         new = {name: day for some in entries for name, day in some.items()}
         known = self._last_days | new
-        current = [name for name, day in known.items() if day >= today]
+        current = [name for name, day in known.items() if day >= today - _LAPSED_DAYS_KEPT]
         kept = nlargest(MAX_FOLLOWED, reversed(current), key=known.__getitem__)
         return {**new, **dict.fromkeys(known.keys() - kept)}
 

@@ -14,12 +14,13 @@ from newspop.sources.bluesky.counting import PLATFORM, Counter, listening
 from newspop.sources.bluesky.events import POSTS, REPOSTS, Deletion, Event, Post
 from newspop.sources.bluesky.jetstream import MICROS, Cursor, Jetstream
 from newspop.sources.bluesky.sites import Followed
+from newspop.sources.checks import watch_source
 from newspop.sources.keywords import matched_topics
 from newspop.sources.links import is_web
 from newspop_stream.events import MAX_ID_CHARS
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.rules.identity import canonical_url
-from newspop_stream.times import MINUTE, format_time, wall_time
+from newspop_stream.times import DAY, MINUTE, format_time
 
 MAX_LINKS_PER_POST = 30
 _LONG_STOP = 10 * MINUTE
@@ -44,37 +45,41 @@ class Bluesky:
         bar: Bar | None = None,
     ) -> None:
         self._jetstream, self._followed, self._keywords, self._bar = jetstream, followed, keywords, bar
-        self._started = wall_time()
 
     async def run(self, sink: Sink, once: bool) -> None:
+        reporter = watch_source("Bluesky")
         cursor, counter = await self._restore(sink)
-        is_late = self._started - cursor.time_us // MICROS > _LONG_STOP
+        is_late = cursor.time_us and self._jetstream.started() - cursor.time_us // MICROS > _LONG_STOP
         if self._followed and self._followed.learns and is_late and not once:
             # The news that we missed must come first, or its links would be passed over.
             await asyncio.sleep(_HEAD_START_SECONDS)
         collections = [POSTS, REPOSTS] if counter else [POSTS]
         async with aclosing(self._jetstream.batches(cursor, collections, once)) as batches:
             async for events in batches:
+                if self._followed:
+                    self._followed.go_back_to(events[-1].time_us // MICROS // DAY)
                 messages: list[Message] = []
                 for event, links in zip(events, await self._worthy_links(events), strict=True):
                     if isinstance(event, Post):
                         messages += self._from_post(event, links, cursor, counter)
                     elif counter:
                         messages += _from_other(event, cursor, counter)
-                cursor.advance(events)
+                reached = cursor.time_us
+                cursor.advance(events, self._jetstream.host)
                 if messages or (counter and counter.shares.has_changed):
                     changes = counter.take_changes(cursor.time_us) if counter else {}
                     checkpoint = Checkpoint(PLATFORM, msgspec.to_builtins(cursor), changes)
                     await sink.send(padded(messages, changes, listening(events[-1])), checkpoint)
+                if cursor.time_us > reached:
+                    reporter.succeeded()
 
     async def _restore(self, sink: Sink) -> tuple[Cursor, Counter | None]:
         saved = await sink.restore(PLATFORM)
-        cursor = msgspec.convert(saved.state, Cursor) if saved.state else Cursor(self._started * MICROS)
+        cursor = msgspec.convert(saved.state, Cursor) if saved.state else Cursor()
         if not self._followed:
             return cursor, None
         await self._followed.load(sink)
-        heard_us = cursor.time_us if saved.state else 0
-        return cursor, await asyncio.to_thread(Counter, self._followed, saved.changes, heard_us)
+        return cursor, await asyncio.to_thread(Counter, self._followed, saved.changes, cursor.time_us)
 
     def _from_post(self, post: Post, links: Sequence[str], cursor: Cursor, counter: Counter | None) -> list[Message]:
         messages = self._by_keyword(post)

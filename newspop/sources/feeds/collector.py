@@ -14,12 +14,13 @@ from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from newspop.sinks.protocol import Sink
+from newspop.sources.checks import Reporter, rename_feeds, watch, watch_source
 from newspop.sources.feeds.feed import Feed, Listing, Target, Tools
 from newspop.sources.feeds.fetching import open_fetcher, web_address
 from newspop.sources.feeds.memory import Memory
 from newspop.sources.feeds.outbox import CHECKPOINT, Outbox
 from newspop.sources.feeds.parsers import Parsers
-from newspop.sources.feeds.settings import FeedError, Parsing, Subscription
+from newspop.sources.feeds.settings import FeedError, Gone, Parsing, Subscription
 from newspop.terminal import counted
 from newspop_stream.errors import NewspopError
 
@@ -45,7 +46,9 @@ class Feeds:
         self._parsing, self._resolver = parsing or Parsing(), resolver
 
     async def run(self, sink: Sink, once: bool) -> None:
+        starting = watch_source("feeds")
         outbox = Outbox(sink, Memory(await sink.resume(CHECKPOINT)), once)
+        starting.forget()
         with closing(Parsers(self._parsing)) as parsers:
             async with open_fetcher(self._resolver) as fetcher:
                 polling = _Polling(Tools(fetcher, parsers, outbox, self._topics), None if once else self._every)
@@ -70,6 +73,8 @@ class _Polling:
     def __init__(self, tools: Tools, every: float | None) -> None:
         self._tools, self._every = tools, every
         self._tasks = asyncio.TaskGroup()
+        self._unusable: dict[str, list[Reporter]] = {}
+        """The addresses that cannot be polled, by the prefix of their list."""
         self.worked = self.failed = 0
 
     async def run(self, subscriptions: Sequence[Subscription]) -> None:
@@ -81,34 +86,49 @@ class _Polling:
             raise failures.exceptions[0] from None
 
     async def _keep_polling(self, feed: Feed, is_listed: bool) -> None:
+        feed.reporter.adopt_task()
         failures = 0
         members: _Members = {}
         while True:
             retry_after = 0.0
             try:
-                if not (listing := await feed.poll()):
-                    self.worked += 1
-                elif is_listed:
-                    raise FeedError("it is a list within a list; give it as a feed of its own")
-                else:
-                    await self._follow(feed, listing, members)
+                await self._poll(feed, is_listed, members)
                 if failures:
                     logger.info("%s works again", feed.name)
                 failures = 0
             except FeedError as error:
                 self.failed, failures, retry_after = self.failed + 1, failures + 1, error.retry_after
                 logger.warning("%s: %s", feed.name, error)
+                feed.reporter.failed(str(error))
+                if isinstance(error, Gone) and self._every is not None:
+                    # Were the last feed's task to end, so would the collector, and its report of this.
+                    await asyncio.Future()
             if self._every is None:
                 return
             # The jitter spreads out feeds that started together.
             await asyncio.sleep(pause_after(failures, self._every, retry_after) * random.uniform(1, 1.1))
 
+    async def _poll(self, feed: Feed, is_listed: bool, members: _Members) -> None:
+        listing = await feed.poll()
+        if not feed.is_list:
+            self.worked += 1
+            feed.reporter.succeeded()
+            return
+        if is_listed:
+            raise FeedError("it is a list within a list; give it as a feed of its own")
+        # A list that can be read brings no news, and must not hide that all its feeds fail.
+        feed.reporter.forget()
+        if listing:
+            await self._follow(feed, listing, members)
+
     async def _follow(self, parent: Feed, listing: Listing, members: _Members) -> None:
         """Poll the feeds that a list now has, and no others."""
         targets = self._targets(listing.feeds, f"{parent.number}.", parent.target, listing)
         dropped = [members.pop(target) for target in members.keys() - targets.keys()]
-        for _, task in dropped:
+        for feed, task in dropped:
             task.cancel()
+            feed.reporter.forget()
+        _renumber({feed: targets[target] for target, (feed, _) in members.items()})
         for target, number in targets.items():
             if target not in members:
                 feed = Feed(target, number, self._tools)
@@ -121,18 +141,33 @@ class _Polling:
         self, subscriptions: Iterable[Subscription], prefix: str, parent: Target | None, listing: Listing | None
     ) -> dict[Target, str]:
         """With their numbers. A feed that is named twice is polled once, for the topics of both."""
+        for reporter in self._unusable.pop(prefix, []):
+            reporter.forget()
         found: dict[URL | Path, tuple[Target, str]] = {}
         for number, (address, topics, is_ranked) in enumerate(subscriptions, 1):
             try:
                 place, is_trusted = _locate(address, parent, listing)
             except FeedError as error:
                 self.failed += 1
-                logger.warning("feed %s%d: %s", prefix, number, error)
+                reporter = watch("feed", f"feed {prefix}{number}")
+                reporter.failed(str(error))
+                self._unusable.setdefault(prefix, []).append(reporter)
+                logger.warning("%s: %s", reporter.name, error)
                 continue
             first, label = found.get(place) or (Target(place, (), is_ranked, is_trusted), f"{prefix}{number}")
             topics = parent.topics + topics if parent else topics
             found[place] = first._replace(topics=tuple(dict.fromkeys(first.topics + topics))), label
         return dict(found.values())
+
+
+def _renumber(numbers: dict[Feed, str]) -> None:
+    """Feeds are named by their present places in the list, so that no two share a name."""
+    names = {}
+    for feed, number in numbers.items():
+        feed.number = number
+        names[feed.reporter.name] = feed.name
+        feed.reporter.name = feed.name
+    rename_feeds(names)
 
 
 def _locate(address: str, parent: Target | None, listing: Listing | None) -> tuple[URL | Path, bool]:

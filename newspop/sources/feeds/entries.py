@@ -16,7 +16,8 @@ from newspop.sources.text import first_sentence, shortened
 from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.rules.identity import canonical_url, host_of
 from newspop_stream.rules.links import is_opaque, without_session
-from newspop_stream.times import format_time, wall_time
+from newspop_stream.steady_clock import steady_time
+from newspop_stream.times import format_time
 
 MAX_ENTRIES = 10_000
 _TITLE_CHARS, _MADE_TITLE_CHARS, _LEAD_CHARS = 500, 120, 1000
@@ -127,7 +128,7 @@ class _Reader:
     def _described(self, raw: RawEntry, link: str, fields: dict[str, Any]) -> Entry:
         published, updated = self._time(raw.published), self._time(raw.updated)
         date = published if published.millis else updated
-        now = wall_time()
+        now = steady_time()
         # A guessed zone can put a new entry hours ahead.
         if date.millis and (date.is_exact or date.millis <= now):
             fields["published_at"] = format_time(date.millis)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from yarl import URL
 
+from newspop.sources.checks import watch
 from newspop.sources.feeds.entries import MAX_ENTRIES, Entry, Page
-from newspop.sources.feeds.fetching import Fetcher, Reply, read_file, web_address
+from newspop.sources.feeds.fetching import Address, Fetcher, Reply, read_file, web_address
 from newspop.sources.feeds.identity import assign_ids
 from newspop.sources.feeds.memory import digest, keep_latest
 from newspop.sources.feeds.outbox import Change, Outbox
@@ -51,8 +52,10 @@ class Feed:
     def __init__(self, target: Target, number: str, tools: Tools) -> None:
         self.target, self.number, self._tools = target, number, tools
         place = target.place
-        # Any part of a URL but its host may be a secret.
-        self.name = printable(f"feed {number} ({place.host if isinstance(place, URL) else place})")
+        self.reporter = watch("feed", self.name)
+        self.is_list = False
+        self._address: Address | None = None
+        """Where it was last read, after permanent redirects. A failure sends us back to the given address."""
         self._key = digest(str(place.with_user(None) if isinstance(place, URL) else place.absolute()))
         self._memory = tools.outbox.memory
         self._memory.polled[self._key] += 1
@@ -64,13 +67,24 @@ class Feed:
         self._has_gap = False
         """A later page failed, and gets one more try."""
 
+    @property
+    def name(self) -> str:
+        """Any part of a URL but its host may be a secret."""
+        place = self.target.place
+        return printable(f"feed {self.number} ({place.host if isinstance(place, URL) else place})")
+
     async def poll(self) -> Listing | None:
         """Send what is new or edited. An OPML list that has changed is returned instead."""
-        async with await self._fetch() as reply:
+        address = self._address
+        self._address = None
+        async with await self._fetch(address) as reply:
             if reply.body is None or (body_digest := blake2b(reply.body).digest()) == self._body_digest:
                 self._conditions = reply.conditions
+                self._address = reply.address
                 return None
             page = await self._parse(reply)
+        self._address = reply.address
+        self.is_list = bool(page.listed)
         reply = reply._replace(body=None)
         await self._send(await self._with_later_pages(page, reply))
         self._conditions, self._body_digest = ({}, b"") if self._has_gap else (reply.conditions, body_digest)
@@ -79,10 +93,11 @@ class Feed:
     def close(self) -> None:
         self._memory.unsubscribe(self._key)
 
-    async def _fetch(self) -> AbstractAsyncContextManager[Reply]:
+    async def _fetch(self, address: Address | None) -> AbstractAsyncContextManager[Reply]:
         if isinstance(place := self.target.place, Path):
             return nullcontext(await read_file(place))
-        return self._tools.fetcher.get(place, self.target.is_trusted, self._conditions)
+        url, is_trusted = address or Address(place, self.target.is_trusted)
+        return self._tools.fetcher.get(url, is_trusted, self._conditions)
 
     async def _parse(self, reply: Reply) -> Page:
         base = str(reply.url.with_user(None).with_query(None)) if reply.url else ""

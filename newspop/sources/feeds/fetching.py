@@ -17,7 +17,7 @@ from yarl import URL
 
 from newspop.manners import USER_AGENT, retry_after
 from newspop.sources.feeds.addresses import OneSided, Refused, is_literal, is_public, is_same_server
-from newspop.sources.feeds.settings import LARGE_BYTES, MAX_BYTES, FeedError, check_size
+from newspop.sources.feeds.settings import LARGE_BYTES, MAX_BYTES, FeedError, Gone, check_size
 
 TIMEOUT_SECONDS = 20
 _MAX_REDIRECTS = 5
@@ -32,6 +32,12 @@ _HEADERS = {
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
+class Address(NamedTuple):
+    url: URL
+    is_trusted: bool
+    """Whether it may be private."""
+
+
 class Reply(NamedTuple):
     body: bytes | None
     """None if there is nothing new."""
@@ -41,6 +47,8 @@ class Reply(NamedTuple):
     is_private: bool = False
     conditions: Mapping[str, str] = {}
     """Headers for the next request."""
+    address: Address | None = None
+    """Where to ask next time: as far as the redirects were permanent."""
 
     def vouches_for(self, url: URL) -> bool:
         """A private server may lead to itself, and to no other private address."""
@@ -157,16 +165,23 @@ class Fetcher:
     async def _follow(
         self, url: URL, is_trusted: bool, conditions: Mapping[str, str], held: AsyncExitStack, deadline: asyncio.Timeout
     ) -> Reply:
+        address = Address(url, is_trusted)
+        is_permanent = True
         for _ in range(_MAX_REDIRECTS + 1):
             self._rests.check(url)
             response, is_private = await self._request(url, is_trusted, conditions)
             async with response:
                 status, headers = response.status, response.headers
-                reply = Reply(None, response.charset, url, is_private, conditions)
+                reply = Reply(None, response.charset, url, is_private, conditions, address)
                 if status in (301, 302, 303, 307, 308) and "Location" in headers:
                     url = web_address(headers["Location"], url)
                     is_trusted = reply.vouches_for(url)
+                    is_permanent = is_permanent and status in (301, 308)
+                    if is_permanent:
+                        address = Address(url, is_trusted)
                     continue
+                if status == HTTPStatus.GONE and is_permanent:
+                    raise Gone
                 if status in (204, 304):
                     return reply
                 if status not in (200, 203):

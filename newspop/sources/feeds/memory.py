@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from newspop.sources.feeds.marks import Marks
 from newspop.sources.feeds.sites import Authority
-from newspop_stream.times import DAY, wall_time
+from newspop_stream.steady_clock import steady_time
+from newspop_stream.times import DAY
 
 V = TypeVar("V")
 
@@ -82,7 +83,7 @@ class Memory:
             marks.link: item_id for history in self._feeds.values() for item_id, marks in history.entries.items()
         }
         for feed, history in list(self._feeds.items()):
-            if history.changed < wall_time() - _SAVED_FOR:
+            if history.changed < steady_time() - _SAVED_FOR:
                 self._forget(feed)
 
     def history(self, feed: str) -> History:
@@ -103,7 +104,7 @@ class Memory:
     def remember(self, feed: str, listed: Mapping[str, tuple[str, Marks]]) -> None:
         """`listed` has the site and the marks of each id that the feed now lists."""
         history = self.history(feed)
-        history.changed = wall_time()
+        history.changed = steady_time()
         for item_id, (site, marks) in sorted(listed.items(), key=lambda pair: pair[1][1].date):
             self.items.setdefault(item_id, Item(site)).topics.setdefault(feed, [])
             self._unlist(history, item_id)

@@ -8,7 +8,8 @@ from newspop.sources.feeds.entries import Entry
 from newspop.sources.feeds.memory import Item, Memory
 from newspop.sources.feeds.sites import Authority
 from newspop_stream.events import MAX_TOPICS
-from newspop_stream.times import SECOND, format_time, wall_time
+from newspop_stream.steady_clock import steady_time
+from newspop_stream.times import SECOND, format_time
 
 
 def merge(memory: Memory, feed: str, item_id: str, entry: Entry) -> None:
@@ -27,7 +28,7 @@ def merge(memory: Memory, feed: str, item_id: str, entry: Entry) -> None:
     has_lost_topic = not set(earlier_topics) <= set(_topics(item))
     if (has_lost_topic or displaces_owner) and item.updated == earlier_update:
         # Rule 6: only a later time replaces. The least that does so leaves room for the publisher's own times.
-        now = wall_time()
+        now = steady_time()
         item.updated = max(earlier_update, min(entry.marks.date or now, now)) + SECOND
         memory.must_be_saved = True
 

@@ -18,6 +18,11 @@ class FeedError(Exception):
         self.retry_after = retry_after
 
 
+class Gone(FeedError):
+    def __init__(self) -> None:
+        super().__init__("HTTP 410 Gone, so it is no longer polled")
+
+
 class Subscription(NamedTuple):
     address: str
     """A URL, or a file's path."""

@@ -25,6 +25,7 @@ from newspop_stream.kafka.model_keeper import ModelKeeper
 from newspop_stream.kafka.present import Present
 from newspop_stream.kafka.reader import Reader, Run
 from newspop_stream.kafka.relay import ENTRIES_AT_ONCE, relay
+from newspop_stream.kafka.reports import ReportReader
 from newspop_stream.kafka.resuming import partition_name
 from newspop_stream.kafka.retry import retried
 from newspop_stream.kafka.sender import open_producer
@@ -71,6 +72,7 @@ class Worker:
         self._engine = Engine(store, rules, outbox=True)
         self._engine.post_model = post_model
         self._models = ModelKeeper(self._engine, job, seed)
+        self._reports = ReportReader(source.cluster, job.prefix)
         self._reader = Reader(self._inputs, lambda: retried(self._bookmarks))
         # The agents and the timer would only conflict with each other, so they take turns.
         self._turn = asyncio.Lock()
@@ -99,6 +101,7 @@ class Worker:
                 self._relay(producer),
                 self._report_offsets(),
                 self._beat(),
+                self._reports.keep_copying(self._store, self._leads),
                 self._models.follow(),
                 self._models.keep_learning(self._leads),
             )

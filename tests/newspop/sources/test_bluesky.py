@@ -295,7 +295,7 @@ def test_what_the_first_release_learned_is_followed_until_it_lapses(monkeypatch)
     sink.checkpoints["bluesky-sites"] = [[wall_time() // DAY + 1, [crc32(b"bbc.co.uk"), crc32(links[1].encode())]]]
     learn(sink, news("https://new.example/1"))
     assert [link in learn(sink) for link in links] == [True, True, False]
-    monkeypatch.setattr("newspop.sources.bluesky.sites.wall_time", lambda: wall_time() + 3 * DAY)
+    monkeypatch.setattr("newspop.sources.bluesky.sites.steady_time", lambda: wall_time() + 3 * DAY)
     assert not any(link in learn(sink) for link in links)
 
 
@@ -349,7 +349,7 @@ def test_what_was_learned_is_bounded_and_lapses(monkeypatch):
     monkeypatch.setattr("newspop.sources.bluesky.sites.MAX_FOLLOWED", 3)
     learn(sink := ListSink(), *(news(f"https://{n}.example/") for n in range(5)))
     assert [f"{n}.example/a" in learn(sink) for n in range(5)] == [False, False, True, True, True]
-    monkeypatch.setattr("newspop.sources.bluesky.sites.wall_time", lambda: wall_time() + 32 * DAY)
+    monkeypatch.setattr("newspop.sources.bluesky.sites.steady_time", lambda: wall_time() + 32 * DAY)
     assert "4.example/a" not in learn(sink)
 
 

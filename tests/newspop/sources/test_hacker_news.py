@@ -26,7 +26,7 @@ def clock(monkeypatch):
     class Clock:
         ahead = 0
 
-    monkeypatch.setattr(hacker_news, "wall_time", lambda: wall_time() + Clock.ahead)
+    monkeypatch.setattr(hacker_news.ServerClock, "now", lambda _: wall_time() + Clock.ahead)
     return Clock
 
 

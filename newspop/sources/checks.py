@@ -1,0 +1,66 @@
+"""Note how each feed and source fares.
+
+The monitor travels in the task's context, since `run(sink, once)` is all that a source is asked to have.
+"""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from newspop.reporting import Monitor
+from newspop_stream.reports import Kind
+
+_monitor: ContextVar[Monitor] = ContextVar("monitor")
+_current: ContextVar["Reporter"] = ContextVar("reporter")
+
+
+@dataclass
+class Reporter:
+    """For one feed or source."""
+
+    monitor: Monitor
+    kind: Kind
+    name: str
+
+    def succeeded(self) -> None:
+        self.monitor.succeeded(self.kind, self.name)
+
+    def failed(self, reason: str) -> None:
+        self.monitor.failed(self.kind, self.name, reason)
+
+    def forget(self) -> None:
+        self.monitor.forget(self.kind, self.name)
+
+    def adopt_task(self) -> None:
+        """From now on, `note_failure` in this task is about it."""
+        _current.set(self)
+
+
+def report_to(monitor: Monitor) -> None:
+    """For the tasks that this one starts."""
+    _monitor.set(monitor)
+
+
+def watch(kind: Kind, name: str) -> Reporter:
+    monitor = _monitor.get(None) or Monitor()
+    monitor.watch(kind, name)
+    return Reporter(monitor, kind, name)
+
+
+def watch_source(name: str) -> Reporter:
+    """The one that this task runs."""
+    reporter = watch("source", name)
+    reporter.adopt_task()
+    return reporter
+
+
+def note_failure(reason: str) -> None:
+    reporter = _current.get(None)
+    if reporter:
+        reporter.failed(reason)
+
+
+def rename_feeds(names: Mapping[str, str]) -> None:
+    monitor = _monitor.get(None)
+    if monitor:
+        monitor.rename("feed", names)

@@ -1,0 +1,66 @@
+"""A source that the user wrote: load it, note how it fares, and run it again if it raises."""
+
+import logging
+import runpy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from newspop.sinks.protocol import Checkpoint, Message, Sink
+from newspop.sources.backoff import Backoff, cause_of
+from newspop.sources.checks import Reporter, watch_source
+from newspop.sources.protocol import Source
+from newspop_stream.errors import NewspopError, SinkUnavailable
+
+logger = logging.getLogger(__name__)
+
+_FIRST_PAUSE_SECONDS = 5.0
+
+
+def load_source(file: Path, name: str) -> Source:
+    kind = runpy.run_path(str(file)).get(name)
+    if not (isinstance(kind, type) and hasattr(kind, "run")):
+        raise NewspopError(f"{file} has no class named {name} with a run method")
+    return OwnSource(kind(), f"{file}:{name}")
+
+
+@dataclass
+class OwnSource:
+    source: Source
+    name: str
+
+    async def run(self, sink: Sink, once: bool) -> None:
+        backoff = Backoff(self.name, _FIRST_PAUSE_SECONDS)
+        watched = _WatchedSink(sink, watch_source(self.name), backoff)
+        while True:
+            try:
+                return await self.source.run(watched, once)
+            except Exception as error:
+                if once or isinstance(error, SinkUnavailable):
+                    raise
+                if not backoff.failures:
+                    logger.exception("%s has failed", self.name)
+                await backoff.after(error, f"{type(error).__name__}: {cause_of(error)}")
+
+
+@dataclass
+class _WatchedSink:
+    sink: Sink
+    reporter: Reporter
+    backoff: Backoff
+
+    async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
+        try:
+            await self.sink.send(messages, checkpoint)
+        except NewspopError as error:
+            self.reporter.failed(str(error))
+            raise
+        self.reporter.succeeded()
+        self.backoff.failures = 0
+
+    async def resume(self, source: str) -> Any:
+        return await self.sink.resume(source)
+
+    async def restore(self, source: str) -> Checkpoint:
+        return await self.sink.restore(source)

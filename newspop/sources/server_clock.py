@@ -1,0 +1,24 @@
+"""The time for a source that asks an HTTP server. A clock that was wrong from our start shows no leap to doubt."""
+
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from newspop_stream.steady_clock import TOLERANCE, steady_time, uptime
+from newspop_stream.times import to_millis
+
+
+class ServerClock:
+    def __init__(self) -> None:
+        self._offset: int | None = None
+
+    def observe(self, date_header: str) -> None:
+        with suppress(ValueError, OverflowError):
+            self._offset = to_millis(parsedate_to_datetime(date_header)) - uptime()
+
+    def now(self) -> int:
+        """Ours, unless it is well ahead of the server's."""
+        ours = steady_time()
+        if self._offset is None:
+            return ours
+        servers = uptime() + self._offset
+        return servers if ours > servers + TOLERANCE else ours

@@ -44,7 +44,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, examples: Sequence[Example], rules: Rules, warm_up: float) -> Self:
-        accuracy = Accuracy(lessons_of(examples), rules.horizon / SECOND, int(len(examples) * warm_up))
+        accuracy = Accuracy.of_backtest(lessons_of(examples), rules.horizon / SECOND, int(len(examples) * warm_up))
         if not len(accuracy):
             raise NewspopError("no item to judge: none after the warm-up arrived before its horizon")
         return cls(len(accuracy), accuracy.by_age(), accuracy.overall(), accuracy.intervals())

@@ -1,13 +1,12 @@
 """Judge the scores that settled items really held, beside simple baselines."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from river.stats import Mean
 
+from newspop_models.accuracy_baselines import Baselines, counts_so_far
 from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, padded
 from newspop_models.fitting import cutoffs_of
 from newspop_models.lessons import AGES, Lessons
@@ -24,19 +23,26 @@ Row = dict[str, Any]
 
 
 class Accuracy:
-    """The first `warm_up` lessons are not judged. Baselines learn only from items whose horizon had passed.
+    """Judges `lessons`, beside `baselines` that have learned from them and from all that settled before.
 
     An item is a hit if its count reaches its topic's cutoff among the judged items, and a method calls it one
     if its score does.
     """
 
-    def __init__(self, lessons: Lessons, horizon_seconds: float, warm_up: int = 0) -> None:
-        self._all = lessons.take(np.argsort(lessons.stories.published, kind="stable"))
-        self._horizon = horizon_seconds
-        self._ages = [age for age in AGES if age < horizon_seconds]
+    def __init__(self, lessons: Lessons, baselines: Baselines) -> None:
+        self._baselines = baselines
+        self._horizon = baselines.horizon_seconds
+        self._ages = [age for age in AGES if age < self._horizon]
         # An item that arrived after its horizon was never given a score to judge.
-        self._rows = warm_up + np.flatnonzero(~np.isnan(self._all.held[warm_up:, 0, 0]))
-        self._judged = self._all.take(self._rows)
+        scored = lessons.take(np.flatnonzero(~np.isnan(lessons.held[:, 0, 0])))
+        self._judged = scored.take(np.argsort(scored.stories.published, kind="stable"))
+
+    @classmethod
+    def of_backtest(cls, lessons: Lessons, horizon_seconds: float, warm_up: int = 0) -> Self:
+        """The first `warm_up` lessons are learned from, but not judged."""
+        baselines = Baselines(horizon_seconds)
+        baselines.learn(lessons, len(lessons))
+        return cls(lessons.between(warm_up, len(lessons)), baselines)
 
     def __len__(self) -> int:
         return len(self._judged)
@@ -52,29 +58,13 @@ class Accuracy:
     @cached_property
     def _estimates(self) -> dict[str, Floats]:
         """Each method that estimates the count: by item and by age. At publication, none has any feedback."""
-        so_far = np.column_stack([self._all.trails.at(age or -1).counts() for age in self._ages])
-        published, logs = self._all.stories.published, np.log1p(self._all.counts)
-        settled = np.searchsorted(published, published - self._horizon, side="right")
-        growth = np.cumsum(np.vstack([np.zeros(len(self._ages)), logs[:, None] - np.log1p(so_far)]), axis=0)
-        scaled = np.expm1(np.log1p(so_far) + growth[settled] / np.maximum(settled, 1)[:, None]).clip(0)
-        return {
-            OURS: self._judged.held[:, : len(self._ages), 0],
-            "source average": np.tile(self._source_averages(settled)[self._rows, None], len(self._ages)),
-            "count so far": so_far[self._rows],
-            "Szabo-Huberman": scaled[self._rows],
+        estimates = {
+            OURS: self._judged.held[:, :, 0],
+            "source average": np.tile(self._baselines.source_averages(self._judged)[:, None], len(AGES)),
+            "count so far": counts_so_far(self._judged),
+            "Szabo-Huberman": self._baselines.scaled_counts(self._judged),
         }
-
-    def _source_averages(self, settled: Rows) -> Floats:
-        sources, counts = self._all.stories.source, self._all.counts.tolist()
-        means: dict[str, Mean] = defaultdict(Mean)
-        overall, known, averages = Mean(), 0, []
-        for source, end in zip(sources, settled.tolist(), strict=True):
-            for row in range(known, end):
-                means[sources[row]].update(counts[row])
-                overall.update(counts[row])
-            known = end
-            averages.append(means.get(source, overall).get())
-        return np.array(averages, dtype=float)
+        return {method: by_age[:, : len(self._ages)] for method, by_age in estimates.items()}
 
     def by_age(self, ages: Container[int] = AGES) -> list[Row]:
         """Each day's items are ranked by the scores that they held at one age."""

@@ -17,7 +17,7 @@ def accuracy():
     trails = Snapshots.of([[HOUR, count / 2, -1] for count in COUNTS], np.zeros(40), np.zeros(40), stories.published)
     held = np.tile([0.0, 0, 10, 0.5], (40, len(AGES), 1))
     held[:, AGES.index(3 * HOUR) :, 0] = COUNTS[:, None]
-    return Accuracy(Lessons(stories, COUNTS, trails, held), 48 * HOUR)
+    return Accuracy.of_backtest(Lessons(stories, COUNTS, trails, held), 48 * HOUR)
 
 
 def test_scores_are_judged_as_they_were_held_at_each_age(accuracy):

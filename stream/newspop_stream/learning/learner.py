@@ -1,22 +1,30 @@
 """The learner: from the queue of settled items to a new version of the model, and to the live accuracy."""
 
 import asyncio
+from collections.abc import Callable
 
+import msgspec
+
+from newspop_models.accuracy_baselines import Baselines
+from newspop_models.lessons import Lessons
 from newspop_models.schedule import RECENT
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.outputs import decode_example
 from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.learning.model_files import open_scorer
 from newspop_stream.learning.registry import Registry, Version
-from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Store
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, RegistryUpdate, Store
 from newspop_stream.times import SECOND, format_time
+
+_BASELINES_FILE = 0
+"""They are kept beside the model's versions, whose numbers start at 1."""
 
 
 class Learner:
     """A round ends in one write, of the model and the place in the queue together, or in none.
 
     So a learner that is killed, or outrun by another, neither loses nor repeats an item. A `frozen` one only
-    measures the accuracy.
+    measures the accuracy. The baselines for that are saved afterwards, with a place in the queue of their own.
     """
 
     def __init__(self, store: Store, horizon: int, frozen: bool = False) -> None:
@@ -37,37 +45,72 @@ class Learner:
             file = await registry.file(registry.serving)
             self._scorer = await asyncio.to_thread(open_scorer, file, "the stored model", self._horizon)
             self._version = registry.serving
-        asked = RECENT if self._frozen else 0
-        total, documents = await self._store.examples(asked)
-        # More may settle while we read, and the round may then need more.
-        while not self._frozen and asked < min(needed := registry.marks.needed(total), MAX_QUEUED_EXAMPLES):
-            total, documents = await self._store.examples(asked := needed + RECENT * (asked > 0))
+        baselines = await self._read_baselines()
+        total, documents = await self._read_examples(lambda total: max(RECENT, total - baselines.learned))
         if not documents:
             return None
-        scorer, stats = await asyncio.to_thread(self._round, registry, documents, total, clock)
-        if not await registry.save(stats) or scorer is None:
+        stats = await asyncio.to_thread(_measure, baselines, documents, total)
+        scorer = None
+        if not self._frozen:
+            total, documents = await self._read_examples(registry.marks.needed)
+            scorer, more_stats = await asyncio.to_thread(self._round, registry, documents, total, clock)
+            stats |= more_stats
+        registry.marks = registry.marks._replace(seen=total)
+        if not await registry.save(stats):
             return None
-        self._version, self._scorer = registry.serving, scorer
+        await self._save_baselines(baselines)
+        if scorer:
+            self._version, self._scorer = registry.serving, scorer
         return scorer
+
+    async def _read_examples(self, needed: Callable[[int], int]) -> tuple[int, list[bytes]]:
+        """The total that have settled, and at least as many of the latest as are `needed` at that total."""
+        asked = 0
+        total, documents = await self._store.examples(asked)
+        # More may settle while we read, and more may then be needed.
+        while asked < min(needed(total), MAX_QUEUED_EXAMPLES):
+            asked = needed(total) + RECENT * (asked > 0)
+            total, documents = await self._store.examples(asked)
+        return total, documents
+
+    async def _read_baselines(self) -> Baselines:
+        stored = await self._store.model_file(_BASELINES_FILE)
+        if stored is None:
+            return Baselines(self._horizon / SECOND)
+        return await asyncio.to_thread(msgspec.msgpack.decode, stored, type=Baselines)
+
+    async def _save_baselines(self, baselines: Baselines) -> None:
+        """If this write is lost, the next round catches up from the queue."""
+        file = await asyncio.to_thread(msgspec.msgpack.encode, baselines)
+        if registry := await self._store.registry():
+            await self._store.update_registry(RegistryUpdate(registry, registry, {_BASELINES_FILE: file}, {}))
 
     def _round(
         self, registry: Registry, documents: list[bytes], total: int, clock: int
-    ) -> tuple[Scorer | None, dict[str, str]]:
+    ) -> tuple[Scorer, dict[str, str]]:
         """Brings the registry up to date. Returns the new version, and the figures for operators."""
         # These bring in scikit-learn and river, which take seconds to import.
-        from newspop_models.accuracy import Accuracy
         from newspop_models.learning import Round
         from newspop_models.model_file import dump_scorer
 
-        lessons = lessons_of([decode_example(document) for document in documents])
-        stats = Accuracy(lessons.latest(RECENT), self._horizon / SECOND).as_stats()
-        if self._frozen:
-            registry.marks = registry.marks._replace(seen=total)
-            return None, stats
-        round_ = Round(self._scorer, lessons, total, registry.marks)
+        round_ = Round(self._scorer, _lessons(documents), total, registry.marks)
         round_.run()
         registry.marks = round_.marks._replace(seen=total)
-        if round_.drift_since is not None:
-            stats["model:drift_at"] = format_time(clock)
         registry.add(dump_scorer(round_.scorer), ", ".join(round_.promoted) or "recalibrated", clock)
+        stats = {} if round_.drift_since is None else {"model:drift_at": format_time(clock)}
         return round_.scorer, stats
+
+
+def _measure(baselines: Baselines, documents: list[bytes], total: int) -> dict[str, str]:
+    """Brings the baselines up to date. Returns the accuracy on the latest items."""
+    from newspop_models.accuracy import Accuracy  # It brings in scikit-learn.
+
+    lessons = _lessons(documents)
+    latest = lessons.latest(RECENT)
+    baselines.learn(lessons, total)
+    baselines.compact(latest)
+    return Accuracy(latest, baselines).as_stats()
+
+
+def _lessons(documents: list[bytes]) -> Lessons:
+    return lessons_of([decode_example(document) for document in documents])

@@ -119,7 +119,7 @@ def test_one_absurd_count_does_not_wreck_the_model(recipe):
 )
 def test_learned_forecasts_beat_the_count_so_far_and_their_intervals_hold(feed):
     _, examples = play(audience.events(1800, **feed))
-    accuracy = Accuracy(lessons_of(examples), HORIZON_SECONDS, warm_up=900)
+    accuracy = Accuracy.of_backtest(lessons_of(examples), HORIZON_SECONDS, warm_up=900)
     errors = {(row["age"], row["method"]): row.get("rmsle") for row in accuracy.by_age()}
     assert errors[3600, "newspop"] < 0.4 * min(errors[0, "newspop"], errors[3600, "count so far"])
     for row in accuracy.intervals():

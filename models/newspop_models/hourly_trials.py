@@ -19,7 +19,6 @@ from newspop_models.stories import Floats, Rows
 
 FOLDS = 10
 FEWEST_HOURS = 2 * FOLDS
-OURS = ("last-hour", "default")
 
 Split = tuple[Rows, Rows]
 Errors = dict[str, float | None]
@@ -60,6 +59,49 @@ class Hours:
         return list(KFold(FOLDS, shuffle=True, random_state=seed).split(self.gains))
 
 
+def _last_hour(train: Hours, test: Hours, factor: float = 1.0) -> Floats:
+    firsts = train.gains[np.isnan(train.last_hour)]
+    typical_first = np.median(firsts if len(firsts) else train.gains)
+    return np.nan_to_num(factor * test.last_hour, nan=typical_first)
+
+
+def _scaled_last_hour(train: Hours, test: Hours) -> Floats:
+    """The factor with the least absolute error is the median of gain / pace, weighted by the pace."""
+    moving = train.last_hour > 0
+    if not moving.any():
+        return _last_hour(train, test)
+    paces = train.last_hour[moving]
+    factor = np.quantile(train.gains[moving] / paces, 0.5, weights=paces, method="inverted_cdf")
+    return _last_hour(train, test, float(factor))
+
+
+def _m5p_with_pace(train: Hours, test: Hours) -> Floats:
+    features = HourFeatures().fit((train.snapshots, train.context), train.gains)
+
+    def table(hours: Hours) -> Floats:
+        papers = features.transform((hours.snapshots, hours.context))
+        pace = np.log1p(_last_hour(train, hours))
+        count = np.log1p(hours.snapshots.counts())
+        return np.column_stack([papers, pace, count, np.isnan(hours.last_hour)])
+
+    # The paper's rule would give the fastest risers a gain of 1.
+    model = ClickRegressor(named_learner("m5p"), outliers=None).fit(table(train), train.gains)
+    return model.predict(table(test)).clip(0, train.gains.max())
+
+
+def _default(train: Hours, test: Hours) -> Floats:
+    return BoostedGain().fit(train.snapshots, None, train.gains).predict(test.snapshots)
+
+
+OURS: dict[str, Callable[[Hours, Hours], Floats]] = {
+    "last-hour": _last_hour,
+    "scaled-last-hour": _scaled_last_hour,
+    "m5p-with-pace": _m5p_with_pace,
+    "default": _default,
+}
+"""The models that are not the paper's: three baselines, and our default."""
+
+
 class Fit(NamedTuple):
     learner: str
     scale: str = "raw"
@@ -87,7 +129,7 @@ class Entry(NamedTuple):
         scale = parts.pop() if parts and parts[-1] in SCALES else "log10"
         if (learner := "+".join(parts)) not in LEARNERS:
             raise ValueError(
-                f"there is no model {name!r}; choose last-hour, default, or linear, reptree or m5p, with ar+, bag+ or "
+                f"there is no model {name!r}; choose {', '.join(OURS)}, or linear, reptree or m5p, with ar+, bag+ or "
                 "ar+bag+ before it, and +raw, +log10 or +ln and then +one or +clip after it"
             )
         return cls(name, Fit(learner, scale, groups), outliers or (None if scale == "raw" else "one"))
@@ -122,13 +164,8 @@ def judge(
 
 def _predict(train: Hours, test: Hours, entries: Sequence[Entry], seed: int) -> dict[Entry, Floats]:
     learner, scale, groups = entries[0].fit
-    if learner == "last-hour":
-        firsts = train.gains[np.isnan(train.last_hour)]
-        return dict.fromkeys(
-            entries, np.nan_to_num(test.last_hour, nan=np.median(firsts if len(firsts) else train.gains))
-        )
-    if learner == "default":
-        return dict.fromkeys(entries, BoostedGain().fit(train.snapshots, None, train.gains).predict(test.snapshots))
+    if learner in OURS:
+        return dict.fromkeys(entries, OURS[learner](train, test))
     features = HourFeatures(groups)
     known = features.fit_transform((train.snapshots, train.context), train.gains)
     model = ClickRegressor(named_learner(learner, seed), scale).fit(known, train.gains)

@@ -9,8 +9,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn import metrics
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 
 from newspop_models.experiments.trials import Metrics
+from newspop_models.hashing import MAX_CHARS
 from newspop_models.newsworthiness import Newsworthiness
 from newspop_models.newsworthiness_labels import Labels, folds, label_table
 from newspop_models.paper1.words import Lexicon
@@ -22,6 +25,7 @@ from newspop_models.paper3.two_layer import fit_layers
 from newspop_models.stories import Floats, Rows
 
 DEFAULT = "default"
+BASELINE = "char-logistic"
 CRITERIA = "criteria"
 """In place of a group of features: the labelled criteria themselves."""
 TWO_LAYERS = {"two-layer" if name == "rf" else f"two-layer+{name}": name for name in CLASSIFIERS}
@@ -48,12 +52,14 @@ TABLES = (
         for number, name in enumerate(("mindist", "knn", "nb", "svm", "rf"), 11)
     ),
     PaperTable(16, "from the labelled criteria", [f"{name}+std@{CRITERIA}" for name in CLASSIFIERS]),
-    PaperTable(17, "from predicted criteria, and our default", [*TWO_LAYERS, DEFAULT]),
+    PaperTable(
+        17, "from predicted criteria, beside a plain baseline and our default", [*TWO_LAYERS, BASELINE, DEFAULT]
+    ),
 )
 
 
 def check_name(name: str) -> None:
-    if name == DEFAULT or name in TWO_LAYERS:
+    if name in (DEFAULT, BASELINE, *TWO_LAYERS):
         return
     pipeline, has_group, group = name.partition("@")
     if has_group and group not in (*GROUPS, CRITERIA):
@@ -61,7 +67,8 @@ def check_name(name: str) -> None:
     try:
         parts(pipeline)
     except ValueError as error:
-        raise ValueError(f"{error}. The other models are {DEFAULT}, two-layer and two-layer+CLASSIFIER") from None
+        others = f"{DEFAULT}, {BASELINE}, two-layer and two-layer+CLASSIFIER"
+        raise ValueError(f"{error}. The other models are {others}") from None
 
 
 def needs_tagger(name: str) -> bool:
@@ -73,7 +80,7 @@ def needs_criteria(name: str) -> bool:
 
 
 def reads_features(name: str) -> bool:
-    return name != DEFAULT and not name.endswith(f"@{CRITERIA}")
+    return name not in (DEFAULT, BASELINE) and not name.endswith(f"@{CRITERIA}")
 
 
 @dataclass(frozen=True)
@@ -123,12 +130,23 @@ class _Fold:
         if name == DEFAULT:
             criteria = {str(number): column for number, column in enumerate(known.T[1:])}
             return Newsworthiness(seed).fit(seen, known[:, 0], criteria).scores(unseen)[0] - 0.5
+        if name == BASELINE:
+            return _baseline_margins(seen, known[:, 0], unseen)
         pipeline, _, group = name.partition("@")
         X = sparse.csr_array(self.labels[:, 1:], dtype=float) if group == CRITERIA else self._features[group]
         if name not in TWO_LAYERS:
             return Pipeline(pipeline, seed).fit(X[self.train], known[:, 0]).decision_function(X[self.test])
         first, second = fit_layers(TWO_LAYERS[name], seen, X[self.train], known, seed)
         return second.margins(np.column_stack([each.decision_function(X[self.test]) > 0 for each in first]))
+
+
+def _baseline_margins(seen: Sequence[str], relevant: Labels, unseen: Sequence[str]) -> Floats:
+    """Logistic regression on TF-IDF of character 2-5-grams."""
+    grams = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
+    model = LogisticRegression(C=3, solver="liblinear", random_state=0)
+    model.fit(grams.fit_transform(text[:MAX_CHARS] for text in seen), relevant)
+    margins: Floats = model.decision_function(grams.transform(text[:MAX_CHARS] for text in unseen))
+    return margins
 
 
 def judge(relevant: Labels, margins: Floats) -> Metrics:

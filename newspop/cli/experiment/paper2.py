@@ -9,9 +9,9 @@ from newspop.cli.help import Command
 @click.command(cls=Command)
 @options.files
 @options.models(
-    "Run only these, in one table. Names, separated by commas: last-hour, default, and linear, reptree or m5p, "
-    "with ar+, bag+ or ar+bag+ before it. These learn the log10 of the clicks, unless +raw or +ln follows; "
-    "+one or +clip then chooses the rule for outliers.",
+    "Run only these, in one table. Names, separated by commas: default, last-hour, scaled-last-hour, m5p-with-pace, "
+    "and linear, reptree or m5p, with ar+, bag+ or ar+bag+ before it. These learn the log10 of the clicks, unless "
+    "+raw or +ln follows; +one or +clip then chooses the rule for outliers.",
 )
 @options.option(
     "--split",

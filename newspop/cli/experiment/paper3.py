@@ -10,7 +10,7 @@ from newspop.cli.help import Command
 @click.command(cls=Command)
 @options.files
 @options.models(
-    "Names, separated by commas: default, two-layer, or a row of the tables, such as rf@lda or "
+    "Names, separated by commas: default, char-logistic, two-layer, or a row of the tables, such as rf@lda or "
     "svm+std+pearson.  [default: all]",
 )
 @options.option("--folds", type=click.IntRange(2), metavar="N", default=10, show_default=True, help="Stratified.")

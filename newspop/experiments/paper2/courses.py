@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event, News, Reading
 from newspop_stream.rules.links import LinkRules, Target
 from newspop_stream.times import HOUR, SECOND
+
+_LONGEST_GAP = 2 * HOUR
 
 
 class Point(NamedTuple):
@@ -95,14 +98,19 @@ def _as_known(readings: Sequence[Reading]) -> list[Point]:
 
 
 def _whole_hours(readings: Sequence[Reading], since: int) -> list[Hour]:
-    """The hours of the clock between the first and the last reading. Only their gains may look ahead."""
+    """The hours of the clock between the first and the last reading. Only their gains may look ahead.
+
+    An hour that starts in a long gap between readings is left out: its gain would be a guess, not a measurement.
+    """
     used = [reading for reading in readings if reading.is_total] or readings
     series = _totals(sorted(used, key=attrgetter("observed", "value")))
     times, known, totals = np.array([(each.observed, _known_at(each), total) for each, total in series]).T
     edges = np.arange(-(-max(since, int(times[0])) // HOUR), int(times[-1]) // HOUR + 1) * HOUR
     gains = np.diff(np.interp(edges, times, totals)).clip(0)
     closed = np.maximum.accumulate(known)[np.searchsorted(times, edges[1:])]
-    return list(map(Hour, edges.tolist(), gains.tolist(), closed.astype(int).tolist()))
+    gaps = np.diff(times)[np.searchsorted(times, edges[:-1], side="right") - 1]
+    hours = map(Hour, edges.tolist(), gains.tolist(), closed.astype(int).tolist())
+    return list(compress(hours, gaps <= _LONGEST_GAP))
 
 
 def hours_of_courses(courses: Sequence[Course]) -> Hours:
@@ -128,7 +136,8 @@ def hours_of_courses(courses: Sequence[Course]) -> Hours:
             )
     if not rows:
         raise NewspopError(
-            "no item has a whole hour between two of its readings: give a recording with feedback, or link-hour rows"
+            "no item has a whole hour among readings at most two hours apart: "
+            "give a recording with such feedback, or link-hour rows"
         )
     starts, gains, known_at, same_title, others, firsts, ends = np.array(rows, dtype=float).T.copy()
     stories = stories_of(items)

@@ -84,6 +84,29 @@ def test_gains_are_interpolated_but_what_is_known_is_not(tmp_path):
     assert ((hours.known - START) / HOUR).tolist() == [2.5, 3.5]
 
 
+def test_an_hour_that_starts_in_a_gap_of_over_two_hours_is_left_out(tmp_path):
+    times = (0.5, 2.5, 5.5, 6, 9, 10)
+    hours = hours_in(tmp_path, [story("a", 0), *(reading("a", at * HOUR, count=10 * at) for at in times)])
+    assert ((hours.starts - START) / HOUR).tolist() == [1, 2, 9]
+    assert hours.gains.tolist() == [10, 10, 10]
+
+
+def test_the_last_hour_is_scaled_by_the_factor_of_the_training_hours(tmp_path):
+    """Gains halve each hour in training, and from the test on they stay level."""
+    events = []
+    for name in range(40):
+        counts = [0, 64, 96, 112, 120] if name < 20 else [0, 10, 20, 30, 40]
+        events.append(story(name, name * 5 * HOUR))
+        events += [reading(name, (name * 5 + age) * HOUR, count=count) for age, count in enumerate(counts)]
+    plain, scaled = rows(write(tmp_path / "events.jsonl", events), "--models", "last-hour,scaled-last-hour")
+    assert (plain["mae"], scaled["mae"]) == pytest.approx((54 / 4, (54 + 3 * 5) / 4))
+
+
+def test_m5p_does_better_when_it_also_sees_the_pace(recording):
+    papers, with_pace = rows(recording, "--models", "m5p,m5p-with-pace")
+    assert with_pace["mae"] < 0.6 * papers["mae"]
+
+
 def test_no_feature_changes_with_anything_that_came_after_the_hour_began(tmp_path):
     cut, events = 8 * HOUR, synthetic_recording(60)
     changed = [

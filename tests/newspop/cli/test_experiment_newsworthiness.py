@@ -33,15 +33,19 @@ def posts(tmp_path):
 
 
 @pytest.mark.parametrize("is_shuffled", [False, True])
-def test_both_models_learn_real_labels_and_nothing_from_shuffled_ones(tmp_path, is_shuffled):
+def test_the_models_learn_real_labels_and_nothing_from_shuffled_ones(tmp_path, is_shuffled):
     texts, relevant, criteria = labelled(400)
     texts = np.random.default_rng(0).permutation(texts) if is_shuffled else texts
     path = write_labelled(tmp_path / "posts.csv", texts, relevant, criteria)
-    result = run(*COMMAND, path, "--models", "two-layer, Default", "--json")
+    result = run(*COMMAND, path, "--models", "two-layer, Default,char-logistic", "--json")
     rows = json.loads(result.stdout, parse_constant=pytest.fail)
-    assert [(row["model"], row["tagger"]) for row in rows] == [("two-layer", None), ("default", None)]
+    assert [(row["model"], row["tagger"]) for row in rows] == [
+        ("two-layer", None),
+        ("default", None),
+        ("char-logistic", None),
+    ]
     assert all(row.keys() > METRICS and row["sd"].keys() == METRICS for row in rows)
-    assert [row["auc"] for row in rows] == pytest.approx([0.5 if is_shuffled else 1] * 2, abs=0.08)
+    assert [row["auc"] for row in rows] == pytest.approx([0.5 if is_shuffled else 1] * 3, abs=0.08)
     assert "without the tagger" in result.stderr
 
 

@@ -44,13 +44,15 @@ function report(accuracy) {
     html("span", METHODS[method]),
     svg("svg", { "aria-hidden": "true" }, svg("rect", { width: `${100 * front(method)}%`, y: "25%", height: "50%" })),
     html("b", decimal(front(method))));
-  const lead = (method) => (figure("all", method, "lead_hours") == null ? "–" : `${integer(figure("all", method, "lead_hours"))} h`);
+  const leadHours = (method) => figure("all", method, "lead_hours");
+  const lead = (method) => (leadHours(method) == null ? "–" : `${integer(leadHours(method))} h`);
+  const earliestRival = methodsWith(["all"], "lead_hours").filter((method) => method !== OURS).sort((a, b) => leadHours(b) - leadHours(a))[0];
   const own = (label, name, format) => [label, ...ages.map((age) => format(figure(age, OURS, name)))];
 
   return [
     keyFigures([
       ["Front page quality", decimal(front(OURS)), rival && `the best baseline has ${decimal(front(rival))}`],
-      ["Hits spotted", lead(OURS), `before the horizon; by count alone, ${lead("count-so-far")}`],
+      ["Hits spotted", lead(OURS), `before the horizon; by the best baseline, ${lead(earliestRival)}`],
       ["Intervals that held", share(figure("0h", OURS, "coverage")), "at publication; the aim is 80%"],
       ["Stories judged", integer(accuracy.items), "the latest to settle"],
     ]),

@@ -114,4 +114,5 @@ def _summary(feeds: list[Check]) -> Check:
         last_success=max((check.last_success for check in feeds if check.last_success), default=None),
         failure=commonest_failure,
         failing_since=min((check.failing_since for check in feeds if check.failing_since), default=None),
+        count=len(feeds),
     )

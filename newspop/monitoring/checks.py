@@ -1,6 +1,6 @@
 """How each feed, source and webhook fares, from the reports of all processes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
@@ -25,6 +25,7 @@ class Condition:
     stopped_at: int | None
     is_tried: bool
     """By the process that has it now. The last success may be an earlier one's."""
+    count: int = 1
 
     @property
     def state(self) -> str:
@@ -50,6 +51,7 @@ class Condition:
             "last_success": to_the_second(self.last_success),
             "failure": self.failure,
             "failing_since": to_the_second(self.failing_since),
+            "count": self.count,
         }
 
 
@@ -84,8 +86,7 @@ def all_fail(checks: Sequence[Condition]) -> bool:
 
 
 def tally(checks: Sequence[Condition]) -> dict[str, int]:
-    states = Counter(check.state for check in checks)
-    return {state: states[state] for state in CHECK_STATES}
+    return {state: sum(check.count for check in checks if check.state == state) for state in CHECK_STATES}
 
 
 def latest_refusals(reports: Mapping[str, Report], now: int) -> list[str]:
@@ -124,6 +125,7 @@ def _condition(mention: _Mention, earlier_success: int, now: int) -> Condition:
         failing_since=check.failing_since,
         stopped_at=report.at if report.has_stopped else None,
         is_tried=check.last_success is not None,
+        count=check.count,
     )
     if report.has_stopped or _is_running(report, now):
         return condition

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from newspop.monitoring.checks import tally
 from newspop.monitoring.facts import Facts
 from newspop.monitoring.times import is_recent, to_the_second
 from newspop_stream.times import DAY, HOUR
@@ -33,7 +34,8 @@ def _failures(facts: Facts) -> Iterator[str]:
         for check in failing[:_FAILURES_NAMED]:
             yield f"{check.title} fails: {check.failure}"
         if len(failing) > _FAILURES_NAMED:
-            yield f"{len(failing):,} of {len(checks):,} {kind}s fail"
+            states = tally(checks)
+            yield f"{states['failing']:,} of {sum(states.values()):,} {kind}s fail"
 
 
 def _feedback(facts: Facts) -> Iterator[str]:

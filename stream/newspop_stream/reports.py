@@ -22,6 +22,8 @@ class Check(Struct):
     failure: str | None = None
     """Why the latest attempt failed, if it did."""
     failing_since: int | None = None
+    count: int = 1
+    """Over 1 for a summary of the feeds that a long report does not list."""
 
 
 class Report(Struct):

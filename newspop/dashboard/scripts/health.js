@@ -38,9 +38,10 @@ function checkRow({ name, state, last_success: success, failure, failing_since: 
 
 function checkList(title, checks) {
   if (!checks.length) return null;
-  const failing = checks.filter((check) => check.state === "failing").length;
+  const total = (some) => some.reduce((sum, check) => sum + check.count, 0);
+  const failing = total(checks.filter((check) => check.state === "failing"));
   const rest = checks.length > CHECKS_LISTED && [` The first ${CHECKS_LISTED} are here, and `, html("a", { href: "health" }, "all as JSON"), "."];
-  return section(title, [`${integer(failing)} of ${integer(checks.length)} failing.`, rest],
+  return section(title, [`${integer(failing)} of ${integer(total(checks))} failing.`, rest],
     html("ul.checks", checks.slice(0, CHECKS_LISTED).map(checkRow)));
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from newspop.monitoring.checks import conditions, tally
 from newspop.reporting import MAX_FEEDS_LISTED, Monitor
 from newspop.sources import own
 from newspop_stream.errors import SinkUnavailable
@@ -146,6 +147,8 @@ def test_a_report_of_many_feeds_is_small_and_lists_the_failing_first(failing, su
     assert [check.name for check in report.checks[MAX_FEEDS_LISTED:]] == summaries
     assert all(check.failure for check in report.checks) == (failing == 10_000)
     assert len(msgspec.json.encode(report)) < 600_000
+    states = tally(conditions({"collect": report}, report.at))
+    assert (states["failing"], states["working"]) == (failing, 10_000 - failing)
 
 
 def stored(live):

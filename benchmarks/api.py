@@ -21,17 +21,17 @@ from newspop.api.backend import Backend
 from newspop.api.server import serve_http
 from newspop.api.settings import Web
 from newspop.files.row_events import Line
+from newspop.live.shutdown import run_until_signalled
 from newspop.monitoring.status import Status
-from newspop.signals import run_until_signalled
 from newspop.tasks import together
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.learning.model_files import open_scorer
 from newspop_stream.learning.registry import seed
+from newspop_stream.messages.schema import DECODERS
 from newspop_stream.rules.settings import Rules
-from newspop_stream.schema import DECODERS
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.protocol import Move
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.protocol import OffsetUpdate
+from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import HOUR, format_time, wall_time
 from tests.servers import free_port, newspop_command, redis_server, running, wait_for
 
@@ -43,7 +43,7 @@ TICK_SECONDS = 0.05
 async def apply(engine, kind, messages):
     now, offset = wall_time(), (await engine.store.progress()).offsets.get("input")
     events = [DECODERS[kind](None, json.dumps(message).encode(), now, Line("input", 0)) for message in messages]
-    await engine.apply(Batch(events, [Move("input", offset, (offset or 0) + len(events), now)], ["input"]))
+    await engine.apply(Batch(events, [OffsetUpdate("input", offset, (offset or 0) + len(events), now)], ["input"]))
 
 
 async def keep_changing(engine, items, changing):

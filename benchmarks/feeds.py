@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import uvloop
 
-from newspop.collecting import to_file
+from newspop.live.collecting import to_file
 from newspop.sources.feeds.collector import Feeds
 from newspop.sources.feeds.settings import Subscription
 from newspop.tasks import together

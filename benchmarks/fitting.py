@@ -10,12 +10,12 @@ import msgspec
 import psutil
 
 from benchmarks.throughput import cpu_seconds
-from newspop_models.schedule import WINDOW
+from newspop_models.training.schedule import WINDOW
 from newspop_stream.stores.protocol import Commit
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import wall_time
 
-_IMPORTS = "import time, newspop_stream.learning.process, newspop_models.learning; print(time.process_time())"
+_IMPORTS = "import time, newspop_stream.learning.process, newspop_models.training.rounds; print(time.process_time())"
 
 
 @cache

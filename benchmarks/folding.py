@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from newspop.folding import Folder
+from newspop.query.duplicates import DuplicateFinder
 
 WINDOWS = (1_000, 10_000, 100_000)
 SAMPLE = 1_000
@@ -36,7 +36,7 @@ def items(templated: bool) -> Iterator[dict[str, Any]]:
         }
 
 
-def microseconds(folder: Folder, pages: list[list[dict[str, Any]]]) -> float:
+def microseconds(folder: DuplicateFinder, pages: list[list[dict[str, Any]]]) -> float:
     began = time.process_time()
     for page in pages:
         folder.fold(page)
@@ -46,7 +46,7 @@ def microseconds(folder: Folder, pages: list[list[dict[str, Any]]]) -> float:
 def main() -> None:
     print(f"| Titles | Window | A new item, µs | {PAGE} known items, µs | Process, MB |\n|---|--:|--:|--:|--:|")
     for templated in (False, True):
-        folder, stream, held = Folder(), items(templated), 0
+        folder, stream, held = DuplicateFinder(), items(templated), 0
         for window in WINDOWS:
             for item in islice(stream, window - held):
                 folder.fold([item])

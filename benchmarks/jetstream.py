@@ -12,7 +12,7 @@ from statistics import median
 import click
 import uvloop
 
-from newspop.sinks.embedded.driver import open_embedded
+from newspop.live.embedded.driver import open_embedded
 from newspop.sinks.kafka import KafkaSink
 from newspop.sinks.protocol import Checkpoint
 from newspop.sinks.recording import Recording
@@ -20,9 +20,9 @@ from newspop.sources.bluesky.counting import PLATFORM
 from newspop.sources.bluesky.jetstream import Jetstream
 from newspop.sources.bluesky.sites import Followed
 from newspop.sources.bluesky.source import Bluesky
-from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.topics import create_missing
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.client.topics import create_missing
 from newspop_stream.rules.settings import Rules
 from tests.servers import kafka_server
 from tests.services.jetstream import LocalJetstream, card, facet, now_us, post, repost
@@ -105,7 +105,7 @@ def main(events, rounds, kafka):
         }
         if kafka:
             uvloop.run(create_missing(Cluster(address), [f"round{n}.checkpoints" for n in range(rounds)]))
-            sinks["Kafka"] = lambda n: KafkaSink(Cluster(address), f"round{n}", Inputs.of(f"round{n}"))
+            sinks["Kafka"] = lambda n: KafkaSink(Cluster(address), f"round{n}", InputTopics.of(f"round{n}"))
         for label, open_sink in sinks.items():
             rates = [events / uvloop.run(drain(open_sink(n), url, start, shares)) for n in range(rounds)]
             print(f"| {label} | {median(rates):,.0f} ({min(rates):,.0f} to {max(rates):,.0f}) |", flush=True)

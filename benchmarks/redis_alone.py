@@ -12,11 +12,11 @@ from benchmarks.throughput import Stopwatch
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.kafka.reader import MAX_RECORDS
 from newspop_stream.learning.model_files import open_scorer
+from newspop_stream.messages.schema import decode_news
 from newspop_stream.rules.settings import Rules
-from newspop_stream.schema import decode_news
-from newspop_stream.stores import redis
-from newspop_stream.stores.protocol import Move
-from newspop_stream.stores.redis import RedisStore
+from newspop_stream.stores.protocol import OffsetUpdate
+from newspop_stream.stores.redis import store as redis
+from newspop_stream.stores.redis.store import RedisStore
 from newspop_stream.times import wall_time
 
 
@@ -28,7 +28,9 @@ async def _apply_news(stage, size):
         while chunk := list(islice(messages, MAX_RECORDS)):
             now = wall_time()
             events = [decode_news(None, msgspec.json.encode(message), now, None) for message in chunk]
-            await engine.apply(Batch(events, [Move("news:0", offset or None, offset + len(chunk), now)], ["news:0"]))
+            await engine.apply(
+                Batch(events, [OffsetUpdate("news:0", offset or None, offset + len(chunk), now)], ["news:0"])
+            )
             offset += len(chunk)
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 import psutil
 
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.sender import open_producer
-from newspop_stream.rules.address import MARKER_LIFE
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.producer import open_producer
 from newspop_stream.rules.settings import Rules
+from newspop_stream.rules.targets import TOMBSTONE_LIFE
 from newspop_stream.times import DAY, HOUR, wall_time
 from tests.deployment import Deployment
 from tests.servers import kafka_server, redis_server
@@ -101,7 +101,7 @@ def report(day, live, worker):
 def main(days, items, freeze):
     """Print the worker's and Redis's memory by simulated day, and fail if a key is left behind."""
     traffic, sent = Traffic(items // STEPS_PER_DAY), 0
-    last_day = days + (Rules().window + MARKER_LIFE) // DAY + 1
+    last_day = days + (Rules().window + TOMBSTONE_LIFE) // DAY + 1
     start = wall_time() - last_day * DAY
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -14,7 +14,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from benchmarks import traffic
-from newspop_stream.kafka.topics import PARTITIONS
+from newspop_stream.kafka.client.topics import PARTITIONS
 from tests.deployment import Deployment
 from tests.servers import ROOT, running
 

@@ -5,9 +5,9 @@ import random
 
 from benchmarks import traffic
 from newspop.files.opening import FileOptions
-from newspop.training import fit, read_examples
-from newspop_models.forecasting import BoostedGrowth
-from newspop_models.hourly import BoostedGain
+from newspop.offline.training import fit, read_examples
+from newspop_models.forecast.growth import BoostedGrowth
+from newspop_models.forecast.next_hour import BoostedGain
 from newspop_models.model_file import dump_scorer
 from newspop_stream.rules.settings import Rules
 from newspop_stream.times import HOUR, MINUTE, format_time

@@ -9,7 +9,7 @@ from benchmarks import traffic
 from benchmarks.stage import check
 from benchmarks.tables import spread, table
 from benchmarks.throughput import drain_by_workers
-from newspop_stream.kafka.topics import PARTITIONS
+from newspop_stream.kafka.client.topics import PARTITIONS
 
 NUMBERS = (1, 2, 4)
 KINDS = ("News", "Unkeyed increments")

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from newspop.explaining import explain
-    from newspop.replaying import replay
+    from newspop.offline.replaying import replay
+    from newspop.query.explanations import explain
 
 __all__ = ["explain", "replay"]
 
-_HOMES = {"explain": "newspop.explaining", "replay": "newspop.replaying"}
+_HOMES = {"explain": "newspop.query.explanations", "replay": "newspop.offline.replaying"}
 
 
 def __getattr__(name: str) -> Any:

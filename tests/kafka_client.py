@@ -8,8 +8,8 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic, RecordsToDelete
 from aiokafka.errors import GroupCoordinatorNotAvailableError
 
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.topics import PARTITIONS, Topics, create_missing
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.topics import PARTITIONS, Topics, create_missing
 
 
 def encoded(message):

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from newspop.monitoring.status import Status
-from newspop_stream.heartbeat import Heartbeat, Matching
-from newspop_stream.reports import Check, Report
+from newspop_stream.stores.heartbeat import Heartbeat, Matching
+from newspop_stream.stores.reports import Check, Report
 from tests.stream.scenario import DAY, HOUR, START, iso
 
 NOW = START + 10 * DAY

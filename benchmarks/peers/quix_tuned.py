@@ -16,8 +16,8 @@ from sklearn.linear_model import Ridge
 
 from benchmarks.peers.settings import HISTORY, KAFKA, MODEL, PREFIX, REDIS, TOPIC
 from benchmarks.traffic import labelled_texts
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Stories
+from newspop_models.data.items import ItemTable
+from newspop_models.data.trails import Trails
 from newspop_stream.learning.model_files import open_scorer
 from newspop_stream.rules.settings import Rules
 from newspop_stream.times import SECOND
@@ -68,8 +68,8 @@ class Newspop:
     def commands(self, items):
         published, topics = np.array([item.published_at.timestamp() for item in items]), [[i.topic] for i in items]
         texts = zip(*((item.title, item.headline, item.source, item.url) for item in items), strict=True)
-        predicted = self._scorer.model.predict(Stories(*map(list, texts), topics, published))
-        snapshots = Snapshots.of([[]] * len(items), np.zeros(len(items)), predicted, published)
+        predicted = self._scorer.model.predict(ItemTable(*map(list, texts), topics, published))
+        snapshots = Trails.of([[]] * len(items), np.zeros(len(items)), predicted, published)
         estimates, gains = self._scorer.estimate(snapshots, topics), self._scorer.gains(snapshots, None)
         documents = []
         for item, figures in zip(items, np.column_stack([*estimates, gains]).tolist(), strict=True):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newspop_models.hashing import MAX_CHARS
+from newspop_models.data.items import ItemTable
+from newspop_models.data.trails import Trails
 from newspop_models.model import Model
 from newspop_models.scorer import Scorer
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Stories
+from newspop_models.text.hashing import MAX_CHARS
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”–—…、。，]+")
 
@@ -26,7 +26,7 @@ class Effect(NamedTuple):
     """One plus the score with it, over one plus the score without it."""
 
 
-def text_effects(model: Model, story: Stories) -> list[Effect]:
+def text_effects(model: Model, story: ItemTable) -> list[Effect]:
     """For one story, the strongest first. A word is taken out of the title, the headline and the URL's path."""
     title, headline = story.title[0][:MAX_CHARS], story.headline[0][:MAX_CHARS]
     site, path = re.match(r"((?:.*?//)?[^/]*)(.*)", story.url[0], re.DOTALL).groups()  # type: ignore[union-attr]
@@ -50,7 +50,7 @@ def _without(word: str, text: str) -> str:
     return _WORD.sub(lambda found: "" if found[0].lower() == word else found[0], text)
 
 
-def feedback_effects(scorer: Scorer, snapshot: Snapshots) -> list[Effect]:
+def feedback_effects(scorer: Scorer, snapshot: Trails) -> list[Effect]:
     """For one snapshot with feedback: what the readings did to the prediction, and the time since then to that."""
     read_at, count, _ = snapshot.points[snapshot.ends[0] - 1].tolist()
     fresh, now = (float(scorer.forecaster.predict(s)[0]) for s in (snapshot.at(read_at), snapshot))

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from newspop_models.data.items import Floats
 from newspop_models.resampling import Matrix
-from newspop_models.stories import Floats
 
 # Friedman's equations 43 and 45 keep knots apart, and off the ends, at this chance of fitting mere noise.
 _ALPHA = 0.05

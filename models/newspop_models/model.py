@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from newspop_models.stories import Floats, Stories
+from newspop_models.data.items import Floats, ItemTable
 
 
 class Model(Protocol):
-    def predict(self, stories: Stories) -> Floats:
+    def predict(self, stories: ItemTable) -> Floats:
         """Each item's count at the horizon, never negative."""

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from newspop_models.forecasting import BoostedGrowth, GrowthCurve
-from newspop_models.hourly import BoostedGain, Context, FadingGain
+from newspop_models.data.items import Floats, ItemTable
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.growth import BoostedGrowth, GrowthCurve
+from newspop_models.forecast.next_hour import BoostedGain, Context, FadingGain
 from newspop_models.mars import Mars
-from newspop_models.neighbours import Neighbours
-from newspop_models.newsworthiness import Newsworthiness
+from newspop_models.newsworthiness.model import Newsworthiness
 from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
 from newspop_models.paper1.learners import Forest, Svm
@@ -23,10 +24,9 @@ from newspop_models.paper2.m5p import M5P
 from newspop_models.paper3.tagging import TaggerMissing
 from newspop_models.paper3.two_layer import TwoLayer
 from newspop_models.per_topic import PerTopic
-from newspop_models.popularity import Popularity
+from newspop_models.popularity.model import Popularity
+from newspop_models.popularity.neighbours import Neighbours
 from newspop_models.scorer import Scorer
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Floats, Stories
 from newspop_models.trees import Trees
 
 FORMAT_VERSION = 1
@@ -59,7 +59,7 @@ _KINDS: dict[str, Any] = {
 """The parts that a model may be made of. Each has `state` and `from_state`."""
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 _DESCRIPTION = "description"
-_PROBE = Stories(["A title"], ["A headline"], ["example.com"], [""], [["news"]], np.zeros(1))
+_PROBE = ItemTable(["A title"], ["A headline"], ["example.com"], [""], [["news"]], np.zeros(1))
 
 
 class BadModelFile(ValueError):
@@ -115,7 +115,7 @@ def _tried_out(model: Scorer | PostEstimator) -> Sequence[Floats]:
     if not isinstance(model, Scorer):
         return model.scores(["A post"])
     predicted = model.model.predict(_PROBE) if model.model else np.ones(1)
-    snapshots = Snapshots.of([[60, 1, 1]], np.full(1, 60.0), predicted, _PROBE.published)
+    snapshots = Trails.of([[60, 1, 1]], np.full(1, 60.0), predicted, _PROBE.published)
     gains = model.gains(snapshots, lambda: Context(_PROBE, np.ones(1), np.zeros(1)))
     return [predicted, gains, *model.estimate(snapshots, _PROBE.topics)]
 

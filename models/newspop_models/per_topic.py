@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from newspop_models.stories import Floats, as_stories
+from newspop_models.data.items import Floats, as_item_table
 
 
 class PerTopic(RegressorMixin, BaseEstimator):
@@ -20,7 +20,7 @@ class PerTopic(RegressorMixin, BaseEstimator):
         self.min_items = min_items
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories, counts = as_stories(X), np.asarray(y, dtype=float)
+        stories, counts = as_item_table(X), np.asarray(y, dtype=float)
         self.overall_ = clone(self.estimator).fit(stories, counts)
         self.by_topic_ = {
             topic: clone(self.estimator).fit(stories.take(rows), counts[rows])
@@ -30,7 +30,7 @@ class PerTopic(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Floats:
-        stories = as_stories(X)
+        stories = as_item_table(X)
         sums, models = np.zeros(len(stories)), np.zeros(len(stories))
         for topic, rows in stories.rows_by_topic().items():
             if topic in self.by_topic_:

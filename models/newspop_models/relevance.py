@@ -9,7 +9,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.optimize import brentq
 from sklearn.base import BaseEstimator
 
-from newspop_models.stories import Floats
+from newspop_models.data.items import Floats
 
 
 class Relevance(BaseEstimator):

@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_X_y
 
+from newspop_models.data.items import Floats, Rows
 from newspop_models.relevance import Relevance
-from newspop_models.stories import Floats, Rows
 
 Matrix = Any
 """A NumPy array, or a SciPy sparse one."""

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from newspop_models.forecasting import Forecaster, GrowthCurve
-from newspop_models.hourly import Context, FadingGain, HourlyModel
+from newspop_models.data.items import Floats
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.growth import Forecaster, GrowthCurve
+from newspop_models.forecast.next_hour import Context, FadingGain, HourlyModel
+from newspop_models.forecast.uncertainty import Scores, Uncertainty
 from newspop_models.model import Model
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Floats
-from newspop_models.uncertainty import Scores, Uncertainty
 
 
 class Estimates(NamedTuple):
@@ -64,18 +64,18 @@ class Scorer:
             FadingGain(horizon_seconds),
         )
 
-    def scores(self, snapshots: Snapshots) -> Scores:
+    def scores(self, snapshots: Trails) -> Scores:
         """The forecast where there is feedback, and the prediction elsewhere."""
         scores = snapshots.predicted.copy()
         if len(rows := snapshots.with_feedback()):
             scores[rows] = self.forecaster.predict(snapshots.take(rows))
         return Scores(scores, snapshots.counts(), snapshots.ages, snapshots.ends > snapshots.starts)
 
-    def estimate(self, snapshots: Snapshots, topics: Sequence[Sequence[str]]) -> Estimates:
+    def estimate(self, snapshots: Trails, topics: Sequence[Sequence[str]]) -> Estimates:
         scored = self.scores(snapshots)
         return Estimates(scored.scores, *self.uncertainty.around(scored, self.cutoffs.of(topics)))
 
-    def gains(self, snapshots: Snapshots, context: Callable[[], Context]) -> Floats:
+    def gains(self, snapshots: Trails, context: Callable[[], Context]) -> Floats:
         """In the next hour."""
         rows = snapshots.with_feedback()
         is_any_unheard = len(rows) < len(snapshots.ages)

@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from newspop_models.stories import Floats
+from newspop_models.data.items import Floats
 
 LEAF = -1
 Unsigned = NDArray[np.uint32]

@@ -6,8 +6,8 @@ Each takes a fitted `Relevance`. With none, it is fitted on the true values.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from newspop_models.data.items import Floats
 from newspop_models.relevance import Relevance
-from newspop_models.stories import Floats
 
 
 def utility(y_true: ArrayLike, y_pred: ArrayLike, relevance: Relevance | None = None) -> Floats:

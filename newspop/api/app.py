@@ -11,11 +11,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 
-from newspop.api import boards, dashboard, events, items, monitoring, posts, scoring
 from newspop.api.backend import Backend
-from newspop.api.docs import add_docs
 from newspop.api.guard import Guard
 from newspop.api.refusals import Refusals, RefusedBodies
+from newspop.api.routes import boards, dashboard, events, items, monitoring, posts, scoring
+from newspop.api.routes.docs import add_docs
 from newspop.api.settings import Web
 from newspop.api.shapes import problems
 from newspop.api.view import View

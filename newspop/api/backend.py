@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from newspop.monitoring.reporting import Monitor
 from newspop.monitoring.status import Status, Unreachable
-from newspop.reporting import Monitor
 from newspop.sinks.protocol import Sink
 from newspop_stream.stores.protocol import Store
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from newspop.api import shapes
 from newspop.api.view import View, document_of
-from newspop.folding import MAX_LISTED_COPIES, Document, Story
-from newspop_stream.engine.ledger import decode_item
+from newspop.query.duplicates import MAX_LISTED_COPIES, Document, Story
+from newspop_stream.engine.working_set import decode_item
 from newspop_stream.events import MAX_ID_CHARS, MAX_NAME_CHARS
 from newspop_stream.rules.identity import canonical_topics
 from newspop_stream.stores.protocol import item_key

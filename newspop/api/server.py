@@ -12,8 +12,8 @@ from newspop.api.app import create_app
 from newspop.api.backend import Backend
 from newspop.api.settings import Web
 from newspop.api.tokens import kept_token
-from newspop.api.webhooks.lookout import send_webhooks
 from newspop.tasks import together
+from newspop.webhooks.triggers import send_webhooks
 from newspop_stream.errors import NewspopError
 
 logger = logging.getLogger(__name__)

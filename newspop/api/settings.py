@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from newspop.api.webhooks.settings import Webhooks
+from newspop.webhooks.settings import Webhooks
 
 
 class Web(NamedTuple):

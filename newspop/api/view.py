@@ -5,8 +5,8 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from newspop.api.recent import Recent
-from newspop.folding import Document, Folder
 from newspop.monitoring.status import within_patience
+from newspop.query.duplicates import Document, DuplicateFinder
 from newspop.serving_model import Serving, ServingModel
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules
@@ -27,7 +27,7 @@ class Moment(NamedTuple):
 class View:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.folder = Folder()
+        self.folder = DuplicateFinder()
         self._model = ServingModel(store)
         self._moment: Recent[Moment] = Recent()
         self._serving: Recent[Serving] = Recent()

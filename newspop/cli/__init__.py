@@ -7,32 +7,12 @@ from pathlib import Path
 
 import click
 
-from newspop.cli import (
-    check,
-    collect,
-    config,
-    demo,
-    evaluate,
-    experiment,
-    explain,
-    importing,
-    init,
-    model,
-    options,
-    predict,
-    publish,
-    rebuild,
-    record,
-    rejected,
-    replay,
-    run,
-    serve,
-    status,
-    top,
-    train,
-    worker,
-)
+from newspop.cli import config, experiment, options
+from newspop.cli.events import check, collect, importing, publish, record, rejected
 from newspop.cli.help import Group
+from newspop.cli.live import demo, init, rebuild, run, serve, worker
+from newspop.cli.offline import evaluate, predict, replay, train
+from newspop.cli.query import explain, model, status, top
 from newspop.terminal import printable
 from newspop_stream.errors import NewspopError
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from newspop_stream.errors import NewspopError
-from newspop_stream.mapping import FIELDS
+from newspop_stream.messages.mapping import FIELDS
 
 DEFAULT_FILE = Path("newspop.toml")
 

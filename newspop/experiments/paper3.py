@@ -7,10 +7,10 @@ from pathlib import Path
 
 from newspop.files.opening import FileOptions
 from newspop.files.output import make_folder
-from newspop.posts.labelled import LabelledPosts, read_labelled
+from newspop.offline.labelled_posts import LabelledPosts, read_labelled
+from newspop.offline.training import refusing_bad_settings
 from newspop.tables import Table, best_cells, print_tables
 from newspop.terminal import progress, remark
-from newspop.training import refusing_bad_settings
 from newspop_models.experiments.running import Comparison
 from newspop_models.paper1.words import Lexicon
 from newspop_models.paper3.features import groups
@@ -64,7 +64,7 @@ def carry_out(request: Request) -> None:
     else:
         print_tables(tables, notes)
     if request.report:
-        from newspop.report import Section, write_report
+        from newspop.offline.report import Section, write_report
 
         title, section = "newspop: the newsworthiness experiment", Section("Cross-validation", tables, ())
         remark(f"wrote {write_report(request.report, title, notes, [section])}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from newspop.terminal import counted, progress, remark
-from newspop_stream.mapping import OUR_OWN, FieldMapping
+from newspop_stream.messages.mapping import OUR_OWN, FieldMapping
 
 if TYPE_CHECKING:
     from newspop.files.recording import FileReader

@@ -13,8 +13,8 @@ from pyarrow import compute, parquet
 from newspop.files.unpacking import Allowance
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
-from newspop_stream.mapping import column_name
-from newspop_stream.schema import check_size
+from newspop_stream.messages.mapping import column_name
+from newspop_stream.messages.schema import check_size
 
 _ROWS_AT_ONCE = 128
 _BYTES_AT_ONCE = 64_000_000

@@ -11,7 +11,7 @@ from newspop.files.spool import Spool
 from newspop.files.styles import FileStyle
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Event, Origin, Rejection
-from newspop_stream.mapping import OUR_OWN, FieldMapping
+from newspop_stream.messages.mapping import OUR_OWN, FieldMapping
 from newspop_stream.times import wall_time
 
 _MAX_UNDATED_ROWS_HELD = 10_000

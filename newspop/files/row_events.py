@@ -11,10 +11,18 @@ from pydantic import ValidationError
 
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Event, News, Reading
-from newspop_stream.mapping import FieldMapping
+from newspop_stream.messages.mapping import FieldMapping
+from newspop_stream.messages.schema import (
+    DEFAULT_PLATFORM,
+    FeedbackMessage,
+    NewsMessage,
+    Number,
+    PostMessage,
+    Time,
+    explain,
+)
+from newspop_stream.messages.spellings import Style
 from newspop_stream.rules.clock import CLOCK_SKEW
-from newspop_stream.schema import DEFAULT_PLATFORM, FeedbackMessage, NewsMessage, Number, PostMessage, Time, explain
-from newspop_stream.spellings import Style
 from newspop_stream.times import format_time, to_millis
 
 FORMAT_VERSION = 1

@@ -16,8 +16,8 @@ from newspop.files.output import as_text
 from newspop.files.unpacking import Allowance, BoundedGzip
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
-from newspop_stream.mapping import column_name
-from newspop_stream.schema import check_size, json_object
+from newspop_stream.messages.mapping import column_name
+from newspop_stream.messages.schema import check_size, json_object
 
 Row = dict[str, Any] | BadEvent
 

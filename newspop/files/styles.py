@@ -10,7 +10,7 @@ from typing import IO, Any, Generic, TypeVar
 
 from newspop.files.rows import Row
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.spellings import DATE_ORDER, DECIMAL_MARK, Style
+from newspop_stream.messages.spellings import DATE_ORDER, DECIMAL_MARK, Style
 
 T = TypeVar("T")
 

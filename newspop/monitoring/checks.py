@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
 from newspop.monitoring.times import is_recent, to_the_second
-from newspop_stream.reports import FORGOTTEN_AFTER, STALE_AFTER, Check, Kind, Report
+from newspop_stream.stores.reports import FORGOTTEN_AFTER, STALE_AFTER, Check, Kind, Report
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CHECK_STATES = ("failing", "untried", "working", "stopped")

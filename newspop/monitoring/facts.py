@@ -9,9 +9,9 @@ from typing import Any
 
 from newspop.monitoring.checks import KINDS, Condition, conditions, latest_refusals
 from newspop.monitoring.times import is_recent, to_the_second
-from newspop_models.schedule import FEWEST_TO_LEARN_FROM
-from newspop_stream.heartbeat import DEAD_AFTER, Heartbeat, Matching
-from newspop_stream.reports import Kind, Report
+from newspop_models.training.schedule import FEWEST_TO_LEARN_FROM
+from newspop_stream.stores.heartbeat import DEAD_AFTER, Heartbeat, Matching
+from newspop_stream.stores.reports import Kind, Report
 from newspop_stream.times import parse_duration, to_millis
 
 COUNTS = {

@@ -14,8 +14,8 @@ from newspop.monitoring.verdict import Verdict, judge
 from newspop.monitoring.warnings import find_warnings
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.stores.protocol import Store
-from newspop_stream.stores.redis import RedisStore
-from newspop_stream.stores.redis_client import open_client
+from newspop_stream.stores.redis.client import open_client
+from newspop_stream.stores.redis.store import RedisStore
 from newspop_stream.times import wall_time
 
 # Less than the ten seconds that Prometheus gives a scrape.

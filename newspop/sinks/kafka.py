@@ -14,11 +14,11 @@ from aiokafka.errors import KafkaError, UnknownTopicOrPartitionError
 from newspop.sinks.kafka_checkpoints import checkpoint_records, read_checkpoint
 from newspop.sinks.protocol import Checkpoint, Message
 from newspop_stream.errors import NewspopError, SinkUnavailable
-from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.sender import Record, open_producer, send
-from newspop_stream.kafka.topics import Destinations, create_missing
-from newspop_stream.schema import DECODERS
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.client.producer import Record, open_producer, send
+from newspop_stream.kafka.client.topics import Destinations, create_missing
+from newspop_stream.messages.schema import DECODERS
 
 _PATIENCE_SECONDS = 30
 _ABORT_SECONDS = 2
@@ -29,7 +29,7 @@ _COMPACTED = {"cleanup.policy": "compact", "segment.ms": "3600000"}
 class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
     """It connects when it is first used, and again after a failure."""
 
-    def __init__(self, cluster: Cluster, prefix: str, inputs: Inputs) -> None:
+    def __init__(self, cluster: Cluster, prefix: str, inputs: InputTopics) -> None:
         self._cluster, self._topics = cluster, Destinations(cluster, inputs)
         self._checkpoints = f"{prefix}.checkpoints"
         self._producers: dict[str | None, tuple[AIOKafkaProducer, AsyncExitStack]] = {}

@@ -9,10 +9,10 @@ import msgspec
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from newspop.sinks.protocol import Checkpoint
-from newspop_stream.kafka.browser import open_browser
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.sender import Record
-from newspop_stream.kafka.topics import partitions_of, reaching
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.producer import Record
+from newspop_stream.kafka.client.topic_reader import open_topic_reader
+from newspop_stream.kafka.client.topics import partitions_of, reaching
 
 _POLL_SECONDS = 0.2
 
@@ -31,7 +31,7 @@ async def read_checkpoint(cluster: Cluster, topic: str, source: str, on_progress
     table: dict[str, Any] = {}
     state_key = source.encode()
     prefix = _table_prefix(source)
-    async with open_browser(cluster, [topic]) as browser:
+    async with open_topic_reader(cluster, [topic]) as browser:
         async for records in browser.everything():
             if records:
                 on_progress()

@@ -6,7 +6,7 @@ import re
 
 import aiohttp
 
-from newspop.manners import retry_after
+from newspop.http_client import retry_after
 from newspop.sources.checks import note_failure
 
 logger = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from newspop.reporting import Monitor
-from newspop_stream.reports import Kind
+from newspop.monitoring.reporting import Monitor
+from newspop_stream.stores.reports import Kind
 
 _monitor: ContextVar[Monitor] = ContextVar("monitor")
 _current: ContextVar["Reporter"] = ContextVar("reporter")

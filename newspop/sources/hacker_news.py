@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import aiohttp
 import msgspec
 
-from newspop.manners import USER_AGENT
+from newspop.http_client import USER_AGENT
 from newspop.sinks.protocol import Checkpoint, Message, Sink
 from newspop.sources.backoff import FAULTS, Backoff, cause_of
 from newspop.sources.checks import watch_source

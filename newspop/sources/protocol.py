@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Protocol
 
-from newspop.reporting import Monitor, Publish
+from newspop.monitoring.reporting import Monitor, Publish
 from newspop.sinks.protocol import Sink
 from newspop.sources.checks import note_failure, report_to
 from newspop.tasks import together

@@ -2,13 +2,13 @@ from functools import cache
 
 import numpy as np
 
-from newspop_models.popularity import Popularity
-from newspop_models.stories import Stories
+from newspop_models.data.items import ItemTable
+from newspop_models.popularity.model import Popularity
 
 
 def stories(titles, sources=None):
     blank = [""] * len(titles)
-    return Stories(titles, blank, sources or blank, blank, [["news"]] * len(titles), np.zeros(len(titles)))
+    return ItemTable(titles, blank, sources or blank, blank, [["news"]] * len(titles), np.zeros(len(titles)))
 
 
 @cache

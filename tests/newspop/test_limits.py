@@ -17,7 +17,7 @@ from tests.in_process import run
 CAPPED = """
 import resource, sys
 import psutil, pyarrow.compute
-import newspop.checking, newspop.files.parquet
+import newspop.offline.checking, newspop.files.parquet
 from newspop.cli import main
 
 resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 500_000_000,) * 2)

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 from tests.stream.scenario import Scenario
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from newspop.files.row_events import Line
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.engine import Batch, Engine
-from newspop_stream.replay import BATCH_SIZE, Replay
+from newspop_stream.messages.schema import decode_feedback, decode_news
 from newspop_stream.rules.settings import Rules
-from newspop_stream.schema import decode_feedback, decode_news
-from newspop_stream.stores.protocol import Move
+from newspop_stream.runtime.replay import BATCH_SIZE, Replay
+from newspop_stream.stores.protocol import OffsetUpdate
 
 MINUTE = 60_000
 HOUR = 60 * MINUTE
@@ -94,7 +94,7 @@ class Scenario:
     def read(self, partition, *events, to, among):
         """Read one partition up to a time, as a worker does. `among` names all that are consumed."""
         start = self.run(self.store.progress()).offsets.get(partition)
-        move = Move(partition, start, (start or 0) + len(events), START + to)
+        move = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
         self._outcomes.append(self.run(self.engine.apply(Batch(events, [move], among, max_due=None))))
 
     def item(self, id="a"):

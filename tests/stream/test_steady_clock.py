@@ -1,8 +1,8 @@
 import pytest
 
 from newspop_stream import steady_clock
-from newspop_stream.kafka import present
-from newspop_stream.kafka.present import Present
+from newspop_stream.kafka import worker_clock as present
+from newspop_stream.kafka.worker_clock import WorkerClock
 from newspop_stream.times import DAY, MINUTE
 from tests.stream.scenario import START
 
@@ -11,7 +11,7 @@ from tests.stream.scenario import START
 def world(monkeypatch):
     class World:
         up = asleep = own_error = redis_error = 0
-        worker = Present()
+        worker = WorkerClock()
 
         def now(self):
             return START + self.up

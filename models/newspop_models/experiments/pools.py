@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newspop_models.stories import Floats, Rows
+from newspop_models.data.items import Floats, Rows
 
 POOL_SIZE = 100
 SMALLEST_LIST = 11

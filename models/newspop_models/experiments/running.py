@@ -9,15 +9,15 @@ from joblib import Parallel, delayed
 from scipy.stats import wilcoxon
 from sklearn.base import clone
 
+from newspop_models.data.items import Floats, ItemTable
 from newspop_models.experiments.trials import Metrics, Trial
 from newspop_models.paper1.recipe import Recipe
-from newspop_models.stories import Floats, Stories
 
 SIGNIFICANCE_LEVEL = 0.05
 
 
 def run_trials(
-    models: Mapping[str, Any], stories: Stories, counts: Floats, trials: Sequence[Trial], jobs: int = -1
+    models: Mapping[str, Any], stories: ItemTable, counts: Floats, trials: Sequence[Trial], jobs: int = -1
 ) -> Iterator[dict[str, Metrics]]:
     """Each trial's metrics for each model, in order. The recipes must agree in their feature settings."""
     tasks = (
@@ -27,7 +27,9 @@ def run_trials(
     yield from Parallel(jobs, return_as="generator")(tasks)
 
 
-def _run(models: Mapping[str, Any], train: Stories, counts: Floats, test: Stories, trial: Trial) -> dict[str, Metrics]:
+def _run(
+    models: Mapping[str, Any], train: ItemTable, counts: Floats, test: ItemTable, trial: Trial
+) -> dict[str, Metrics]:
     matrices: dict[type, tuple[Any, Any]] = {}
     scores = {}
     for name, model in models.items():

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from newspop_models.data.items import Floats, as_item_table
 from newspop_models.paper1.features import Averages
 from newspop_models.relevance import Relevance
-from newspop_models.stories import Floats, as_stories
 
 
 class NewestFirst(BaseEstimator):
@@ -18,7 +18,7 @@ class NewestFirst(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Floats:
-        return as_stories(X).published
+        return as_item_table(X).published
 
 
 class Constant(RegressorMixin, BaseEstimator):
@@ -37,7 +37,7 @@ class Constant(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Floats:
-        return np.full(len(as_stories(X).published), self.count_)
+        return np.full(len(as_item_table(X).published), self.count_)
 
 
 class SourceAverage(RegressorMixin, BaseEstimator):
@@ -49,11 +49,11 @@ class SourceAverage(RegressorMixin, BaseEstimator):
     """
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        self.sources_ = Averages.of(zip(as_stories(X).source), y)
+        self.sources_ = Averages.of(zip(as_item_table(X).source), y)
         return self
 
     def predict(self, X: Any) -> Floats:
-        return self.sources_.look_up(as_stories(X).source)
+        return self.sources_.look_up(as_item_table(X).source)
 
     def state(self) -> dict[str, Any]:
         return {"sources": self.sources_}

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from newspop_models.hashing import MAX_CHARS
+from newspop_models.data.items import Floats, ItemTable, as_item_table
 from newspop_models.paper1.words import Lexicon, stop_words_of, words
-from newspop_models.stories import Floats, Stories, as_stories
+from newspop_models.text.hashing import MAX_CHARS
 
 _NAME = regex.compile(r"\p{Lu}[\p{L}\p{M}]+")
 
@@ -38,11 +38,11 @@ class Averages(NamedTuple):
         return np.array([self.by_label.get(label, self.overall) for label in labels], dtype=float)
 
 
-def _leads(stories: Stories) -> list[str]:
+def _leads(stories: ItemTable) -> list[str]:
     return [headline or title for title, headline in zip(stories.title, stories.headline, strict=True)]
 
 
-def _sentiments(stories: Stories, lexicon: Lexicon) -> list[list[int]]:
+def _sentiments(stories: ItemTable, lexicon: Lexicon) -> list[list[int]]:
     return [[lexicon.sentiment(words(text)) for text in texts] for texts in (stories.title, stories.headline)]
 
 
@@ -62,7 +62,7 @@ class PaperFeatures(TransformerMixin, BaseEstimator):
         self.lexicon = lexicon
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories = as_stories(X)
+        stories = as_item_table(X)
         texts = [words(text) for text in _leads(stories)]
         stop_words = stop_words_of(texts)
         items_with = Counter(word for text in texts for word in set(text) if len(word) > 1 and word not in stop_words)
@@ -72,7 +72,7 @@ class PaperFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> sparse.csr_array:
-        stories = as_stories(X)
+        stories = as_item_table(X)
         columns = {term: column for column, term in enumerate(self.terms_)}
         found = [[columns[word] for word in words(text) if word in columns] for text in _leads(stories)]
         ends = np.cumsum([0, *map(len, found)], dtype=np.int32)
@@ -107,7 +107,7 @@ class BandariFeatures(TransformerMixin, BaseEstimator):
         self.lexicon = lexicon
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories = as_stories(X)
+        stories = as_item_table(X)
         self.lexicon_ = self.lexicon or Lexicon.default()
         self.common_ = {word for text in _leads(stories) for word in text[:MAX_CHARS].split() if word.islower()}
         self.sources_ = Averages.of(zip(stories.source), y)
@@ -115,12 +115,12 @@ class BandariFeatures(TransformerMixin, BaseEstimator):
         self.names_ = Averages.of(self._names(stories), y)
         return self
 
-    def _names(self, stories: Stories) -> list[list[str]]:
+    def _names(self, stories: ItemTable) -> list[list[str]]:
         capitalised = (set(_NAME.findall(text[:MAX_CHARS])) for text in _leads(stories))
         return [sorted(name for name in names if name.lower() not in self.common_) for names in capitalised]
 
     def transform(self, X: Any) -> Floats:
-        stories = as_stories(X)
+        stories = as_item_table(X)
         scores = [self.names_.look_up(names).tolist() for names in self._names(stories)]
         names = np.array([(len(row), max(row, default=0), fmean(row or [0])) for row in scores]).reshape(-1, 3)
         averages = self.sources_.look_up(stories.source), self.sections_.look_up(stories.sections())

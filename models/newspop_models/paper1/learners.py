@@ -12,8 +12,8 @@ from sklearn.svm import SVR
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from newspop_models.data.items import Floats
 from newspop_models.resampling import Matrix
-from newspop_models.stories import Floats
 from newspop_models.trees import LEAF, Tree, Trees
 
 # Up to here the kernel matrix (3.2 GB) is made at once, which is many times quicker than libsvm's own way.

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import ParameterGrid
 
+from newspop_models.data.items import Floats, ItemTable, as_item_table
 from newspop_models.mars import Mars
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
 from newspop_models.paper1.hits import hit_metrics
@@ -21,7 +22,6 @@ from newspop_models.resampling import (
     ResampledRegressor,
     Smoter,
 )
-from newspop_models.stories import Floats, Stories, as_stories
 
 LEARNERS: dict[str, Any] = {"svm": Svm, "mars": Mars, "rf": Forest}
 SAMPLERS: dict[str, Any] = {
@@ -83,7 +83,7 @@ class Recipe(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories, counts = as_stories(X), np.asarray(y, dtype=float)
+        stories, counts = as_item_table(X), np.asarray(y, dtype=float)
         regressor = self.regressor(stories, counts)
         self.tuned_ = {name: regressor.get_params()[name] for name in _known_to(regressor, GRID)}
         self.features_ = self.features().fit(stories, counts)
@@ -97,7 +97,7 @@ class Recipe(RegressorMixin, BaseEstimator):
     def features(self) -> BandariFeatures | PaperFeatures:
         return BandariFeatures(self.lexicon) if self.name == "bandari" else PaperFeatures(self.n_terms, self.lexicon)
 
-    def regressor(self, stories: Stories, counts: Floats) -> ResampledRegressor:
+    def regressor(self, stories: ItemTable, counts: Floats) -> ResampledRegressor:
         """The unfitted sampler and learner, tuned on these items if `search` is set."""
         if self.name not in RECIPES:
             raise ValueError(f"name must be one of {', '.join(RECIPES)}; got {self.name!r}")
@@ -110,7 +110,7 @@ class Recipe(RegressorMixin, BaseEstimator):
             regressor.set_params(**self._best_settings(regressor, stories, counts))
         return regressor
 
-    def _best_settings(self, regressor: ResampledRegressor, stories: Stories, counts: Floats) -> dict[str, float]:
+    def _best_settings(self, regressor: ResampledRegressor, stories: ItemTable, counts: Floats) -> dict[str, float]:
         start = np.quantile(stories.published, 1 - _VALIDATION_SHARE)
         past = np.flatnonzero(stories.published + self.horizon_seconds <= start)
         recent = np.flatnonzero(stories.published >= start)

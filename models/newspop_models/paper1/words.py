@@ -14,8 +14,8 @@ import stop_words
 from charset_normalizer import from_path
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from newspop_models.hashing import MAX_CHARS
-from newspop_models.writing_systems import UNSPACED
+from newspop_models.text.hashing import MAX_CHARS
+from newspop_models.text.writing_systems import UNSPACED
 
 _LETTER = r"[[\p{L}\p{M}]--\p{Variation_Selector}]"
 _WORD = regex.compile(rf"[{_LETTER}--[{UNSPACED}]]+(?:'\p{{Latin}}+)?", regex.VERSION1)

@@ -10,13 +10,13 @@ import regex
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from newspop_models.hashing import MAX_CHARS
-from newspop_models.hourly import Context
-from newspop_models.pace import HOUR
+from newspop_models.data.items import Floats, ItemTable
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.next_hour import Context
+from newspop_models.forecast.pace import HOUR
 from newspop_models.paper1.features import Averages
 from newspop_models.paper1.words import stop_words_of, words
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Floats, Stories
+from newspop_models.text.hashing import MAX_CHARS
 
 GROUPS = ("base", "f1", "f2", "f3", "f4", "f5")
 _LONGEST_PHRASE = 3
@@ -28,7 +28,7 @@ _STYLE = ("words", "longest word", "shortest word", "quotation marks", "capitals
 
 
 class HourFeatures(TransformerMixin, BaseEstimator):
-    """A row for each of the snapshots in `X`, which is a pair of `Snapshots` and their `Context`.
+    """A row for each of the snapshots in `X`, which is a pair of `Trails` and their `Context`.
 
     A source or a section is its mean clicks, which is the order that M5 gives to a nominal feature. Those
     beyond the 50 with most stories count as one. Key phrases are the runs of up to three words, with no
@@ -39,7 +39,7 @@ class HourFeatures(TransformerMixin, BaseEstimator):
         self.groups = groups
         self.n_phrases = n_phrases
 
-    def fit(self, X: tuple[Snapshots, Context], y: ArrayLike) -> Self:
+    def fit(self, X: tuple[Trails, Context], y: ArrayLike) -> Self:
         if not self.groups or set(self.groups) - set(GROUPS):
             raise ValueError(f"groups must be some of {', '.join(GROUPS)}, got {self.groups!r}")
         stories = X[1].stories
@@ -49,7 +49,7 @@ class HourFeatures(TransformerMixin, BaseEstimator):
         self.common_ = {word for text in texts for part in text for word in _tokens(part) if word.islower()}
         return self
 
-    def transform(self, X: tuple[Snapshots, Context]) -> Floats:
+    def transform(self, X: tuple[Trails, Context]) -> Floats:
         snapshots, (stories, same_title, other_platforms) = X
         numbers: dict[tuple[str, str], int] = {}
         rows = [numbers.setdefault(text, len(numbers)) for text in zip(stories.title, stories.headline, strict=True)]
@@ -103,7 +103,7 @@ class HourFeatures(TransformerMixin, BaseEstimator):
         return features
 
 
-def _sections(stories: Stories) -> list[str]:
+def _sections(stories: ItemTable) -> list[str]:
     return [min(topics, default=_OTHER) for topics in stories.topics]
 
 
@@ -111,7 +111,7 @@ def _tokens(text: str) -> list[str]:
     return list(_TOKEN.findall(text[:MAX_CHARS]))
 
 
-def _means(labels: Sequence[str], stories: Stories, clicks: ArrayLike) -> Averages:
+def _means(labels: Sequence[str], stories: ItemTable, clicks: ArrayLike) -> Averages:
     sizes = Counter(label for label, _ in set(zip(labels, stories.title, strict=True)))
     kept = set(sorted(sizes, key=lambda label: (-sizes[label], label))[:_MOST_LABELS])
     means, overall = Averages.of(([label if label in kept else _OTHER] for label in labels), clicks)

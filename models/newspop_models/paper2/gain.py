@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from newspop_models.hourly import Context
+from newspop_models.data.items import Floats
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.next_hour import Context
 from newspop_models.paper2.features import HourFeatures
 from newspop_models.paper2.learners import ClickRegressor, as_clicks
 from newspop_models.paper2.m5p import M5P
-from newspop_models.snapshots import Snapshots
-from newspop_models.stories import Floats
 
 
 class PaperGain:
@@ -26,7 +26,7 @@ class PaperGain:
     def __init__(self, max_rows: int = 13_000) -> None:
         self.max_rows = max_rows
 
-    def fit(self, snapshots: Snapshots, context: Callable[[], Context], gains: Floats) -> Self:
+    def fit(self, snapshots: Trails, context: Callable[[], Context], gains: Floats) -> Self:
         rows = np.sort(np.random.default_rng(0).permutation(len(gains))[: self.max_rows])
         self.features_ = HourFeatures()
         table = self.features_.fit_transform((snapshots.take(rows), context().take(rows)), gains[rows])
@@ -36,7 +36,7 @@ class PaperGain:
         self.intercept_, self.most_ = fitted.estimator_.intercept_, fitted.most_
         return self
 
-    def predict(self, snapshots: Snapshots, context: Callable[[], Context]) -> Floats:
+    def predict(self, snapshots: Trails, context: Callable[[], Context]) -> Floats:
         table = self.features_.transform((snapshots, context()))
         steps = [np.mean([tree.predict_unchecked(table) for tree in bag], axis=0) for bag in self.bags_]
         return as_clicks(self.intercept_ + np.sum(steps, axis=0), "log10", "one", self.most_)

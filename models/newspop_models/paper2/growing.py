@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from newspop_models.stories import Floats, Rows
+from newspop_models.data.items import Floats, Rows
 from newspop_models.trees import LEAF, Tree
 
 _SMALLEST_TO_SPLIT = 4

@@ -10,9 +10,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from newspop_models.data.items import Floats
 from newspop_models.paper2.m5p import M5P
 from newspop_models.paper2.reptree import RepTree
-from newspop_models.stories import Floats
 
 SCALES = {"raw": None, "log10": np.log(10), "ln": 1.0}
 """What the natural logarithm is divided by."""

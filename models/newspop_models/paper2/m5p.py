@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from newspop_models.data.items import Floats, Rows
 from newspop_models.paper2.growing import Grown, Levels, grow
 from newspop_models.paper2.node_models import fit_node
-from newspop_models.stories import Floats, Rows
 from newspop_models.trees import LEAF, Trees
 
 _LEAST_VARIANCE = 0.05**2

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from newspop_models.stories import Floats, Rows
+from newspop_models.data.items import Floats, Rows
 
 _RIDGE = 1e-11
 _ROUNDING = 1e-12

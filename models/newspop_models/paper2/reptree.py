@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from newspop_models.data.items import Floats
 from newspop_models.paper2.growing import Grown, Levels, grow
-from newspop_models.stories import Floats
 from newspop_models.trees import LEAF, Trees
 
 _LEAST_VARIANCE = 1e-3

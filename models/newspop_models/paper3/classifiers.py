@@ -10,8 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from newspop_models.newsworthiness_labels import Labels
-from newspop_models.stories import Floats
+from newspop_models.data.items import Floats
+from newspop_models.newsworthiness.labels import Labels
 from newspop_models.trees import LEAF, Tree, Trees
 
 NEIGHBOURS = 5

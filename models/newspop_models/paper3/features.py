@@ -10,9 +10,9 @@ from scipy.special import psi
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import LatentDirichletAllocation
 
+from newspop_models.data.items import Floats
 from newspop_models.paper1.words import Lexicon, stop_words_of, words
 from newspop_models.paper3.tagging import Post
-from newspop_models.stories import Floats
 
 TOPICS = 20
 GROUPS = (

@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
-from newspop_models.newsworthiness_labels import Labels
+from newspop_models.data.items import Floats
+from newspop_models.newsworthiness.labels import Labels
 from newspop_models.paper3.classifiers import CLASSIFIERS
 from newspop_models.paper3.selection import SELECTIONS, selected
-from newspop_models.stories import Floats
 
 SCALINGS = {"std": StandardScaler, "norm": Normalizer, "minmax": MinMaxScaler}
 PCA_DIMENSIONS = 4

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.special import entr
 from sklearn.feature_selection import chi2
 
-from newspop_models.newsworthiness_labels import Labels
-from newspop_models.stories import Floats, Rows
+from newspop_models.data.items import Floats, Rows
+from newspop_models.newsworthiness.labels import Labels
 
 LEAST_CORRELATION = 0.2
 SIGNIFICANT_CHI_SQUARE = 10.83

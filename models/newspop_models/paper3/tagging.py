@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 import regex
 
-from newspop_models.hashing import MAX_CHARS
-from newspop_models.writing_systems import UNSPACED
+from newspop_models.text.hashing import MAX_CHARS
+from newspop_models.text.writing_systems import UNSPACED
 
 TAGGER = "en_core_web_sm"
 HOW_TO_GET_TAGGER = f"install the nlp extra, then run: python -m spacy download {TAGGER}"

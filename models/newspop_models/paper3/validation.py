@@ -12,17 +12,17 @@ from sklearn import metrics
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from newspop_models.data.items import Floats, Rows
 from newspop_models.experiments.trials import Metrics
-from newspop_models.hashing import MAX_CHARS
-from newspop_models.newsworthiness import Newsworthiness
-from newspop_models.newsworthiness_labels import Labels, folds, label_table
+from newspop_models.newsworthiness.labels import Labels, folds, label_table
+from newspop_models.newsworthiness.model import Newsworthiness
 from newspop_models.paper1.words import Lexicon
 from newspop_models.paper3.classifiers import CLASSIFIERS
 from newspop_models.paper3.features import GROUPS, TAGGED_GROUPS, PostFeatures, joined
 from newspop_models.paper3.pipeline import Pipeline, parts
 from newspop_models.paper3.tagging import Post, analysed
 from newspop_models.paper3.two_layer import fit_layers
-from newspop_models.stories import Floats, Rows
+from newspop_models.text.hashing import MAX_CHARS
 
 DEFAULT = "default"
 BASELINE = "char-logistic"

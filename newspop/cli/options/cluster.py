@@ -7,7 +7,7 @@ import click
 
 from newspop.cli.options.building import Command, section, setting
 from newspop.cli.options.values import existing_file
-from newspop_stream.kafka.cluster import Cluster
+from newspop_stream.kafka.client.cluster import Cluster
 
 _SECURITY = ("tls", "ca", "cert", "key", "sasl", "user", "password")
 _FILE: dict[str, Any] = {"type": existing_file, "metavar": "FILE"}

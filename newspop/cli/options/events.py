@@ -13,8 +13,8 @@ from newspop.cli.options.values import (
     kafka_name,
 )
 from newspop.files.opening import FileOptions
-from newspop_stream.inputs import Inputs
-from newspop_stream.mapping import FIELDS, FieldMapping
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.messages.mapping import FIELDS, FieldMapping
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -79,7 +79,7 @@ def inputs(command: Command) -> Command:
     def with_inputs(
         news_topic: tuple[str, ...], feedback_topic: tuple[str, ...], posts_topic: tuple[str, ...], **arguments: Any
     ) -> Any:
-        return command(inputs=Inputs.of(arguments["prefix"], news_topic, feedback_topic, posts_topic), **arguments)
+        return command(inputs=InputTopics.of(arguments["prefix"], news_topic, feedback_topic, posts_topic), **arguments)
 
     repeatable: dict[str, Any] = {"type": kafka_name, "multiple": True, "metavar": "TOPIC"}
     return section(

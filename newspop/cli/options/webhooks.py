@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from newspop.api.webhooks.settings import HOW_TO_MAKE_A_SECRET, Webhooks, endpoint, signing_key
 from newspop.cli.options.building import Command, section, setting
 from newspop.cli.options.values import Number
+from newspop.webhooks.settings import HOW_TO_MAKE_A_SECRET, Webhooks, endpoint, signing_key
 from newspop_stream.errors import NewspopError
 
 

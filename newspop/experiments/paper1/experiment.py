@@ -9,10 +9,10 @@ from newspop.experiments.paper1.results import PREDICTION, RANKING, run_experime
 from newspop.experiments.paper1.topics import Topic, read_topics
 from newspop.files.opening import FileOptions
 from newspop.files.output import make_folder
+from newspop.offline.training import refusing_bad_settings
 from newspop.tables import print_tables
 from newspop.terminal import remark
-from newspop.training import refusing_bad_settings
-from newspop_models.catalogue import EXPERIMENT_NAMES, named_model
+from newspop_models.experiments.catalogue import EXPERIMENT_NAMES, named_model
 from newspop_models.experiments.pools import pools_from_window
 from newspop_models.experiments.trials import (
     MonteCarlo,
@@ -68,7 +68,7 @@ def carry_out(request: Request) -> None:
         print_tables((table for result in results for table in result.tables()), notes)
     if request.report:
         from newspop.experiments.paper1.plots import plots
-        from newspop.report import Section, write_report
+        from newspop.offline.report import Section, write_report
 
         sections = (Section(r.topic.name, r.tables(), plots(r, settings)) for r in results)
         remark(f"wrote {write_report(request.report, f'newspop: the {request.kind} experiment', notes, sections)}")

@@ -8,9 +8,9 @@ from scipy.stats import gaussian_kde
 from sklearn.base import clone
 
 from newspop.experiments.paper1.results import Result
+from newspop_models.data.items import Floats
 from newspop_models.paper1.recipe import SAMPLERS, Recipe
 from newspop_models.relevance import Relevance
-from newspop_models.stories import Floats
 from newspop_models.utility import utility
 
 _INK, _ACCENT, _GREY = "#1f4e79", "#c0392b", "#777777"

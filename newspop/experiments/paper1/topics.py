@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from newspop.files.opening import FileOptions, file_reader, merged_events
+from newspop.offline.training import settled_examples
 from newspop.terminal import progress, tracked
-from newspop.training import settled_examples
+from newspop_models.data.items import Floats, ItemTable
 from newspop_models.experiments.pools import Pools, pools_from_positions
-from newspop_models.stories import Floats, Stories
 from newspop_stream.engine.engine import Engine
+from newspop_stream.engine.model_input import item_table_of
 from newspop_stream.engine.outputs import Example
-from newspop_stream.engine.scoring import stories_of
 from newspop_stream.events import Reading
-from newspop_stream.replay import Replay
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import SECOND
 
@@ -30,7 +30,7 @@ class Topic:
     name: str
     examples: Sequence[Example]
     """In order of publication."""
-    stories: Stories
+    stories: ItemTable
     counts: Floats
     placed: Sequence[Reading]
     """The readings that give a position, of any topic."""
@@ -52,7 +52,7 @@ def read_topics(files: Sequence[Path], rules: Rules, file_options: FileOptions, 
             examples = sorted(asyncio.run(settling), key=attrgetter("published"))
         readings = (event for event in events if isinstance(event, Reading)) if with_positions else ()
         placed = [event for event in readings if event.position is not None]
-    stories, counts = stories_of(examples), np.array([example.count for example in examples], dtype=float)
+    stories, counts = item_table_of(examples), np.array([example.count for example in examples], dtype=float)
     return [
         Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed, rules.links)
         for name, rows in stories.rows_by_topic().items()

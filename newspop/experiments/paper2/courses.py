@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newspop_models.hourly import Context
-from newspop_models.hourly_trials import Hours
-from newspop_models.ladder import NO_POSITION, Trail, extend_trail
-from newspop_models.pace import hourly_pace
-from newspop_models.snapshots import Snapshots
-from newspop_stream.engine.scoring import stories_of
+from newspop_models.data.ages import NO_POSITION, Trail, extend_trail
+from newspop_models.data.trails import Trails
+from newspop_models.experiments.hourly_trials import Hours
+from newspop_models.forecast.next_hour import Context
+from newspop_models.forecast.pace import hourly_pace
+from newspop_stream.engine.model_input import item_table_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event, News, Reading
 from newspop_stream.rules.links import LinkRules, Target
@@ -140,8 +140,8 @@ def hours_of_courses(courses: Sequence[Course]) -> Hours:
             "give a recording with such feedback, or link-hour rows"
         )
     starts, gains, known_at, same_title, others, firsts, ends = np.array(rows, dtype=float).T.copy()
-    stories = stories_of(items)
-    snapshots = Snapshots.of(trails, starts / SECOND - stories.published, np.zeros(len(rows)), stories.published)
+    stories = item_table_of(items)
+    snapshots = Trails.of(trails, starts / SECOND - stories.published, np.zeros(len(rows)), stories.published)
     whole = snapshots._replace(points=np.array(every_point), starts=firsts.astype(np.intp), ends=ends.astype(np.intp))
     has_pace = whole.points[whole.ends - 1, 0] > whole.points[whole.starts, 0]
     last_hour = np.where(has_pace, hourly_pace(whole, HOUR / SECOND), np.nan)

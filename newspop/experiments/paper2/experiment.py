@@ -10,10 +10,10 @@ from newspop.experiments.paper2.courses import hours_of_courses, recorded_course
 from newspop.experiments.paper2.link_hours import has_link_hours, link_courses
 from newspop.files.opening import FileOptions, file_reader, merged_events
 from newspop.files.output import make_folder
+from newspop.offline.training import refusing_bad_settings
 from newspop.tables import Table, best_cells, figure_text, print_tables
 from newspop.terminal import progress, remark
-from newspop.training import refusing_bad_settings
-from newspop_models.hourly_trials import FOLDS, OURS, Entry, Errors, Hours, Split, judge
+from newspop_models.experiments.hourly_trials import FOLDS, OURS, Entry, Errors, Hours, Split, judge
 from newspop_models.paper2.features import GROUPS
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.links import LinkRules
@@ -91,7 +91,7 @@ def carry_out(request: Request) -> None:
         print_tables(tables, _NOTES)
     if request.report:
         from newspop.experiments.paper2.plots import plots
-        from newspop.report import Section, write_report
+        from newspop.offline.report import Section, write_report
 
         sections = [Section(f"{len(hours):,} hours", tables, plots(hours))]
         remark(f"wrote {write_report(request.report, 'newspop: the hourly experiment', _NOTES, sections)}")

@@ -17,7 +17,7 @@ from newspop.files.rows import Row, read_rows
 from newspop.files.styles import FileStyle
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES, MAX_NUMBER, News
-from newspop_stream.spellings import Style, read_number, read_time
+from newspop_stream.messages.spellings import Style, read_number, read_time
 from newspop_stream.times import HOUR, to_millis
 
 _COLUMNS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from newspop_models.hourly_trials import Hours
-from newspop_models.pace import HOUR
+from newspop_models.experiments.hourly_trials import Hours
+from newspop_models.forecast.pace import HOUR
 
 _SIZE = (7, 3)
 

@@ -12,7 +12,7 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from newspop.manners import USER_AGENT
+from newspop.http_client import USER_AGENT
 from newspop.sources.backoff import FAULTS, Backoff, cause_of
 from newspop.sources.bluesky.events import Event, Post, parse_event
 from newspop_stream.errors import NewspopError

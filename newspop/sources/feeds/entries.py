@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from newspop.sources import links
 from newspop.sources.feeds.dates import read_date, read_date_in_unknown_zone
 from newspop.sources.feeds.formats import Document, RawEntry, read_document
-from newspop.sources.feeds.marks import Marks, fingerprint, names_an_article, without_unknown_parameters
+from newspop.sources.feeds.marks import LearnerOffsets, fingerprint, names_an_article, without_unknown_parameters
 from newspop.sources.feeds.settings import Parsing, Subscription
 from newspop.sources.feeds.sites import Authority, Publisher, are_related
 from newspop.sources.feeds.topics import choose_topics
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     fields: dict[str, Any]
     aliases: list[str]
     updated: int
-    marks: Marks
+    marks: LearnerOffsets
     publisher: Publisher
     guid: str
     guid_repeats_link: bool
@@ -141,7 +141,7 @@ class _Reader:
             fields={name: value for name, value in fields.items() if value},
             aliases=self._aliases(raw, key),
             updated=updated.millis if date.millis < updated.millis <= now + CLOCK_SKEW else 0,
-            marks=Marks(
+            marks=LearnerOffsets(
                 title=fields["title"],
                 date=date.millis,
                 lead=fingerprint(fields["headline"]),

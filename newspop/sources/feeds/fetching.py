@@ -15,7 +15,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from newspop.manners import USER_AGENT, retry_after
+from newspop.http_client import USER_AGENT, retry_after
 from newspop.sources.feeds.addresses import OneSided, Refused, is_literal, is_public, is_same_server
 from newspop.sources.feeds.settings import LARGE_BYTES, MAX_BYTES, FeedError, Gone, check_size
 

@@ -12,7 +12,7 @@ from newspop_stream.times import HOUR
 _EDITION_GAP = 20 * HOUR
 
 
-class Marks(Struct, array_like=True, frozen=True, gc=False):
+class LearnerOffsets(Struct, array_like=True, frozen=True, gc=False):
     """Those that are only ever compared are hashed. Each is 0 if the entry lacks it."""
 
     title: str
@@ -52,7 +52,7 @@ def words(title: str) -> list[str]:
     return re.findall(r"\w+", title.casefold())
 
 
-def have_similar_titles(old: Marks, new: Marks) -> bool:
+def have_similar_titles(old: LearnerOffsets, new: LearnerOffsets) -> bool:
     old_words = set(words(old.title))
     new_words = set(words(new.title))
     return 2 * len(old_words & new_words) > len(old_words | new_words)
@@ -62,7 +62,7 @@ def are_a_day_apart(date: int, other: int) -> bool:
     return bool(date and other) and abs(date - other) >= _EDITION_GAP
 
 
-def is_next_bulletin(old: Marks, new: Marks, *, has_new_guid: bool, is_standing_page: bool) -> bool:
+def is_next_bulletin(old: LearnerOffsets, new: LearnerOffsets, *, has_new_guid: bool, is_standing_page: bool) -> bool:
     """Whether an entry at the same link is a new item, and no edit."""
     has_new_title = old.title != new.title
     has_new_text = has_new_title or old.lead != new.lead
@@ -73,7 +73,7 @@ def is_next_bulletin(old: Marks, new: Marks, *, has_new_guid: bool, is_standing_
     return has_new_guid and has_new_title and is_standing_page
 
 
-def is_correction(old: Marks, new: Marks, *, is_guid_specific: bool) -> bool:
+def is_correction(old: LearnerOffsets, new: LearnerOffsets, *, is_guid_specific: bool) -> bool:
     """Whether an entry that has kept only its guid is an edit. That takes two signs, since feeds reuse guids."""
     signs = [is_guid_specific, have_similar_titles(old, new), not are_a_day_apart(old.date, new.date)]
     return sum(signs) >= 2

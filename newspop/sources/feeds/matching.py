@@ -5,14 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from newspop.sources.feeds.entries import Entry
-from newspop.sources.feeds.marks import Marks, are_a_day_apart, have_similar_titles, is_correction, is_next_bulletin
+from newspop.sources.feeds.marks import (
+    LearnerOffsets,
+    are_a_day_apart,
+    have_similar_titles,
+    is_correction,
+    is_next_bulletin,
+)
 from newspop.sources.feeds.memory import History
 
 _SHORTEST_RANDOM_GUID = 16
 
-Clue = Callable[[Marks], Hashable]
+Clue = Callable[[LearnerOffsets], Hashable]
 """What two sightings of an entry may have in common."""
-Test = Callable[[Marks, Entry], bool]
+Test = Callable[[LearnerOffsets, Entry], bool]
 
 
 class Matcher:
@@ -74,29 +80,29 @@ class Matcher:
     def _has_own_date(self, entry: Entry) -> bool:
         return bool(entry.marks.date) and self._dates[entry.marks.date] == 1
 
-    def _has_only_new_parameters(self, old: Marks, entry: Entry) -> bool:
+    def _has_only_new_parameters(self, old: LearnerOffsets, entry: Entry) -> bool:
         return bool(old.date) or old.lead == entry.marks.lead
 
-    def _has_kept_guid_and_title(self, old: Marks, entry: Entry) -> bool:
+    def _has_kept_guid_and_title(self, old: LearnerOffsets, entry: Entry) -> bool:
         if old.link == entry.marks.link and self._has_own_link(entry):
             return self._is_edit_at_link(old, entry)
         is_next_edition = self._is_list_place(entry) and old.date != entry.marks.date
         return self.has_own_guid(entry) and not is_next_edition
 
-    def _is_edit_at_link(self, old: Marks, entry: Entry) -> bool:
+    def _is_edit_at_link(self, old: LearnerOffsets, entry: Entry) -> bool:
         is_guid_telling = self._history.has_stable_guids and self.has_own_guid(entry) and not entry.guid_repeats_link
         has_new_guid = is_guid_telling and old.guid not in (0, entry.marks.guid)
         is_next = is_next_bulletin(old, entry.marks, has_new_guid=has_new_guid, is_standing_page=entry.is_standing_page)
         return self._has_own_link(entry) and not is_next
 
-    def _is_edit_at_page(self, old: Marks, entry: Entry) -> bool:
+    def _is_edit_at_page(self, old: LearnerOffsets, entry: Entry) -> bool:
         """A page is only a guess at the link, so the title or the date must agree."""
         new = entry.marks
         has_same_title = old.title == new.title and not are_a_day_apart(old.date, new.date)
         has_same_date = old.date == new.date and self._has_own_date(entry)
         return self._pages[new.page] == 1 and (has_same_title or has_same_date) and self._is_edit_at_link(old, entry)
 
-    def _is_edit_under_guid(self, old: Marks, entry: Entry) -> bool:
+    def _is_edit_under_guid(self, old: LearnerOffsets, entry: Entry) -> bool:
         if not self.has_own_guid(entry) or not self._history.has_stable_guids:
             return False
         if old.date == entry.marks.date and self._has_own_date(entry):
@@ -108,7 +114,7 @@ class Matcher:
         has_serial = len(entry.guid) >= _SHORTEST_RANDOM_GUID or any(map(str.isdigit, entry.guid))
         return is_correction(old, entry.marks, is_guid_specific=has_serial and not self._guids_count_places)
 
-    def _has_only_its_date(self, _: Marks, entry: Entry) -> bool:
+    def _has_only_its_date(self, _: LearnerOffsets, entry: Entry) -> bool:
         return self._has_own_date(entry) and not self.has_own_guid(entry) and not self._has_own_link(entry)
 
     def _is_list_place(self, entry: Entry) -> bool:

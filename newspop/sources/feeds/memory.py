@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from newspop.sources.feeds.marks import Marks
+from newspop.sources.feeds.marks import LearnerOffsets
 from newspop.sources.feeds.sites import Authority
 from newspop_stream.steady_clock import steady_time
 from newspop_stream.times import DAY
@@ -45,7 +45,7 @@ class Item(Struct, array_like=True, gc=False):
 class History(Struct, array_like=True):
     """One feed's."""
 
-    entries: dict[str, Marks] = {}
+    entries: dict[str, LearnerOffsets] = {}
     """By id, with the latest last."""
     has_stable_guids: bool = True
     changed: int = 0
@@ -101,7 +101,7 @@ class Memory:
             keep_latest(self.pins, {key: item_id}, _MAX_PINS)
             self.must_be_saved = True
 
-    def remember(self, feed: str, listed: Mapping[str, tuple[str, Marks]]) -> None:
+    def remember(self, feed: str, listed: Mapping[str, tuple[str, LearnerOffsets]]) -> None:
         """`listed` has the site and the marks of each id that the feed now lists."""
         history = self.history(feed)
         history.changed = steady_time()

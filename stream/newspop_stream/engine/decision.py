@@ -4,23 +4,24 @@ from collections.abc import Iterable
 from copy import deepcopy
 
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.address_book import AddressBook
-from newspop_stream.engine.agenda import Agenda
-from newspop_stream.engine.announcer import Announcer
+from newspop_stream.engine.changes import ChangeLog
 from newspop_stream.engine.gains import estimate_gains
-from newspop_stream.engine.ledger import ID, ITEM, URL, Ledger
 from newspop_stream.engine.outputs import Example
 from newspop_stream.engine.relinking import relink
+from newspop_stream.engine.target_index import TargetIndex
+from newspop_stream.engine.timer_queue import TimerQueue
+from newspop_stream.engine.working_set import ID, ITEM, URL, WorkingSet
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import Deletion, Event, News, Reading, Rejection
-from newspop_stream.rules import cold_start, waking
+from newspop_stream.rules import cold_start
 from newspop_stream.rules import item as items
+from newspop_stream.rules import timers as waking
+from newspop_stream.rules.counting.silence import Activity
+from newspop_stream.rules.counting.traffic import BY_ID
 from newspop_stream.rules.identity import title_counter
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.links import site_of
 from newspop_stream.rules.settings import Rules
-from newspop_stream.rules.silence import Activity
-from newspop_stream.rules.traffic import BY_ID
 
 _Standing = tuple[str, list[str]]
 
@@ -34,7 +35,7 @@ class Decision:
 
     def __init__(
         self,
-        ledger: Ledger,
+        working_set: WorkingSet,
         rules: Rules,
         activity: Activity,
         waiting: int,
@@ -42,15 +43,15 @@ class Decision:
         titles: dict[str, int] | None,
         end: int,
     ) -> None:
-        self._ledger = ledger
+        self._working_set = working_set
         self._rules = rules
         self._activity = activity
         self._typical = typical
         self._titles = titles
-        self._announcer = Announcer()
+        self._change_log = ChangeLog()
         self._gaining: dict[str, tuple[Item, int]] = {}
-        self._agenda = Agenda(ledger, end)
-        self._addresses = AddressBook(ledger, rules, self._agenda, activity.traffic, waiting)
+        self._timer_queue = TimerQueue(working_set, end)
+        self._addresses = TargetIndex(working_set, rules, self._timer_queue, activity.traffic, waiting)
         self._now = self._at = 0
 
     def play(self, events: Iterable[Event], predictions: Iterable[float], start: int) -> None:
@@ -58,7 +59,7 @@ class Decision:
 
         A step runs once the clock has passed its time, so it sees every event that arrived just then.
         """
-        steps, end = self._agenda.steps, self._agenda.end
+        steps, end = self._timer_queue.steps, self._timer_queue.end
         next_prediction = iter(predictions).__next__
         for event in events:
             arrival = event.arrival
@@ -74,28 +75,30 @@ class Decision:
                 elif isinstance(event, Deletion):
                     self._delete(event)
             except BadEvent as error:
-                self._ledger.rejections.append((self._ledger.keys_of(event)[0], Rejection(event.origin, str(error))))
+                self._working_set.rejections.append(
+                    (self._working_set.keys_of(event)[0], Rejection(event.origin, str(error)))
+                )
         self._run_steps(before=end)
 
     def relink(self) -> None:
         """List all the ledger's records under the keys that the present rules give."""
-        self._now = self._at = self._agenda.end
-        before = {key: deepcopy((item.tallies, item.is_miscounted)) for key, item in self._ledger.items.items()}
-        relink(self._ledger, self._addresses, self._at)
-        for key, item in self._ledger.items.items():
+        self._now = self._at = self._timer_queue.end
+        before = {key: deepcopy((item.tallies, item.is_miscounted)) for key, item in self._working_set.items.items()}
+        relink(self._working_set, self._addresses, self._at)
+        for key, item in self._working_set.items.items():
             if before[key] != (item.tallies, item.is_miscounted):
                 self._rescore(key, item, (item.state, item.topics))
 
     def score(self, scorer: Scorer) -> None:
         """The last step: estimate all that has changed, at once."""
-        self._ledger.changes += self._announcer.changes(scorer)
+        self._working_set.changes += self._change_log.changes(scorer)
         estimate_gains(self._gaining.values(), scorer)
 
     def _publish(self, news: News, predicted: float) -> None:
-        key, ledger = ITEM + news.id, self._ledger
-        item = ledger.items.get(key)
-        by_id = ledger.addresses.get(ID + news.id)
-        by_link = ledger.addresses.get(URL + news.link) if news.link else None
+        key, working_set = ITEM + news.id, self._working_set
+        item = working_set.items.get(key)
+        by_id = working_set.addresses.get(ID + news.id)
+        by_link = working_set.addresses.get(URL + news.link) if news.link else None
         if self._typical is not None:
             predicted = cold_start.predict(news, (item or news).published, self._typical)
         if item is not None:
@@ -108,13 +111,13 @@ class Decision:
             self._addresses.mark(ID + news.id, self._at, was_too_old=True)
         elif items.leaves_at(news, self._rules) < self._at:
             if not (by_id and by_id.closed):
-                ledger.stats.append((key, "expired", 1))
+                working_set.stats.append((key, "expired", 1))
             self._addresses.mark(ID + news.id, self._at, was_too_old=True)
         else:
-            item = ledger.items[key] = items.publish(news, predicted, self._rules)
+            item = working_set.items[key] = items.publish(news, predicted, self._rules)
             if item.due < self._now:
                 items.plan_close(item, self._now, self._rules)
-            self._agenda.add(key, item.due)
+            self._timer_queue.add(key, item.due)
             if self._titles is not None:
                 self._count_title(key, item, self._titles)
             if by_id:
@@ -133,7 +136,7 @@ class Decision:
             self._gaining[key] = item, self._at
             self._plan_waking(key, item, max(self._now, item.arrived))
         self._swap_shares(key, shares, cold_start.shares(item))
-        self._ledger.touched.add(key)
+        self._working_set.touched.add(key)
         has_new_link = self._link(item, news)
         if has_new_link or before != (item.topics, item.predicted):
             item.revised = max(item.revised, news.arrival)
@@ -143,7 +146,7 @@ class Decision:
         """Have the feedback for the event's links reach the item. Says whether any of them was new."""
         is_new = False
         if news.link:
-            marker = self._ledger.addresses.get(URL + news.link)
+            marker = self._working_set.addresses.get(URL + news.link)
             if not (marker and marker.closed):
                 is_new = self._add_link(item, news.link, is_alias=False)
         for alias in news.aliases:
@@ -151,7 +154,7 @@ class Decision:
         return is_new
 
     def _add_link(self, item: Item, link: str, is_alias: bool) -> bool:
-        link_key = self._ledger.link_keys[link]
+        link_key = self._working_set.link_keys[link]
         is_new = items.add_link(item, link, link_key, is_alias=is_alias)
         if is_new:
             self._addresses.list_item(URL + link_key, item, self._at)
@@ -161,24 +164,24 @@ class Decision:
         name = title_counter(item.title)
         titles[name] = titles.get(name, 0) + 1
         item.same_title = name, titles[name]
-        self._ledger.typical.append((key, name, 1))
+        self._working_set.typical.append((key, name, 1))
 
     def _read(self, reading: Reading) -> None:
         if reading.url:
-            link_key = self._ledger.link_keys[reading.target]
+            link_key = self._working_set.link_keys[reading.target]
             targets = self._addresses.hold(URL + link_key, reading, self._at)
             # The cap on waiting readings also bounds the sites that are remembered.
-            is_kept = URL + link_key in self._ledger.addresses
+            is_kept = URL + link_key in self._working_set.addresses
             self._activity.hear(reading, site_of(link_key) if is_kept else None)
         else:
             self._activity.hear(reading, BY_ID)
-            is_here = ITEM + reading.target in self._ledger.items
+            is_here = ITEM + reading.target in self._working_set.items
             targets = [reading.target] if is_here else self._addresses.hold(ID + reading.target, reading, self._at)
         if not targets and reading.is_evidence:
-            self._ledger.unmatched.append(self._ledger.keys_of(reading)[0])
+            self._working_set.unmatched.append(self._working_set.keys_of(reading)[0])
         refusals = 0
         for item_id in targets:
-            item = self._ledger.items.get(key := ITEM + item_id)
+            item = self._working_set.items.get(key := ITEM + item_id)
             try:
                 if item and items.take_reading(item, reading.platform, reading, self._rules, self._activity.traffic):
                     self._rescore(key, item, (item.state, item.topics))
@@ -189,21 +192,21 @@ class Decision:
 
     def _delete(self, deletion: Deletion) -> None:
         """A link deletes only the items that have had this very link: its key is too wide for that."""
-        for item_id in [deletion.id, *(self._ledger.ids_at(deletion.link) if deletion.link else ())]:
-            item = self._ledger.items.get(ITEM + item_id)
+        for item_id in [deletion.id, *(self._working_set.ids_at(deletion.link) if deletion.link else ())]:
+            item = self._working_set.items.get(ITEM + item_id)
             if item and (item_id == deletion.id or deletion.link in item.links):
-                self._ledger.stats.append((ITEM + item_id, "deleted", 1))
+                self._working_set.stats.append((ITEM + item_id, "deleted", 1))
                 self._remove(ITEM + item_id, item, "deleted")
         self._addresses.close(ID + deletion.id, self._at)
         if deletion.link:
             self._addresses.mark(URL + deletion.link, self._at)
 
     def _run_steps(self, before: int) -> None:
-        for due, key in self._agenda.take(before):
+        for due, key in self._timer_queue.take(before):
             self._now = self._at = due
-            if (item := self._ledger.items.get(key)) and item.due == due:
+            if (item := self._working_set.items.get(key)) and item.due == due:
                 self._step(key, item)
-            elif (address := self._ledger.addresses.get(key)) and address.due == due:
+            elif (address := self._working_set.addresses.get(key)) and address.due == due:
                 self._addresses.expire(key)
 
     def _step(self, key: str, item: Item) -> None:
@@ -222,35 +225,35 @@ class Decision:
         else:
             self._close(key, item)
             items.plan_leave(item, self._rules)
-        self._agenda.add(key, item.due)
+        self._timer_queue.add(key, item.due)
 
     def _close(self, key: str, item: Item) -> None:
         if item.count is None:
-            self._ledger.stats.append((key, "unobserved", 1))
+            self._working_set.stats.append((key, "unobserved", 1))
         elif item.partial or items.came_too_late(item, self._rules):
-            self._ledger.stats.append((key, "partial", 1))
+            self._working_set.stats.append((key, "partial", 1))
         else:
             text = (item.title, item.headline, item.topics, item.source, item.url)
             outcome = (item.predicted, item.count, item.trail, item.held)
-            self._ledger.examples.append(Example(item.id, *text, item.published, *outcome))
+            self._working_set.examples.append(Example(item.id, *text, item.published, *outcome))
 
     def _remove(self, key: str, item: Item, why: str) -> None:
-        ledger = self._ledger
-        del ledger.items[key]
-        ledger.touched.add(key)
-        self._announcer.note_leaving(item, self._at, why)
+        working_set = self._working_set
+        del working_set.items[key]
+        working_set.touched.add(key)
+        self._change_log.note_leaving(item, self._at, why)
         self._swap_shares(key, cold_start.shares(item), [])
         if item.same_title:
-            ledger.typical.append((key, item.same_title[0], -1))
+            working_set.typical.append((key, item.same_title[0], -1))
         self._addresses.remove(item, self._at)
 
     def _rescore(self, key: str, item: Item, standing: _Standing | None, rung: int | None = None) -> None:
         """`standing` is the item's state and topics before this change."""
-        self._ledger.touched.add(key)
+        self._working_set.touched.add(key)
         items.restate(item, self._now, self._rules, self._activity)
         if standing is None and item.state == "forecast":
-            self._announcer.note_prediction(item, self._at)
-        self._announcer.note(item, self._at, standing != (item.state, item.topics), rung)
+            self._change_log.note_prediction(item, self._at)
+        self._change_log.note(item, self._at, standing != (item.state, item.topics), rung)
         self._gaining[key] = item, self._at
         if rung is None and not items.is_settled(item):
             self._plan_waking(key, item, max(self._now, item.arrived))
@@ -262,11 +265,11 @@ class Decision:
 
     def _plan_waking(self, key: str, item: Item, earliest: int) -> None:
         waking.plan_waking(item, earliest, self._rules)
-        self._agenda.add(key, item.due)
+        self._timer_queue.add(key, item.due)
 
     def _swap_shares(self, key: str, old: list[tuple[str, int]], new: list[tuple[str, int]]) -> None:
         for sign, shares in ((-1, old), (1, new)):
             for name, amount in shares:
-                self._ledger.typical.append((key, name, sign * amount))
+                self._working_set.typical.append((key, name, sign * amount))
                 if self._typical is not None:
                     self._typical[name] = self._typical.get(name, 0) + sign * amount

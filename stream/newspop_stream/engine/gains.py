@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from newspop_models.hourly import Context
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.next_hour import Context
 from newspop_models.scorer import Scorer
-from newspop_models.snapshots import Snapshots
-from newspop_stream.engine.scoring import stories_of
+from newspop_stream.engine.model_input import item_table_of
 from newspop_stream.rules.item import Item
-from newspop_stream.rules.waking import age_of_gain
+from newspop_stream.rules.timers import age_of_gain
 from newspop_stream.times import SECOND
 
 _DECIMALS = 3
@@ -28,12 +28,12 @@ def estimate_gains(changed: Collection[tuple[Item, int]], scorer: Scorer) -> Non
         return
     predicted = np.array([item.predicted for item in items], dtype=float)
     published = np.array([item.published for item in items]) / SECOND
-    snapshots = Snapshots.of([item.trail for item in items], np.array(ages, dtype=float), predicted, published)
+    snapshots = Trails.of([item.trail for item in items], np.array(ages, dtype=float), predicted, published)
 
     def context() -> Context:
         # The count is that of all the platforms, which leaves no others.
         same_title = np.array([item.same_title[1] if item.same_title else 1 for item in items], dtype=float)
-        return Context(stories_of(items), same_title, np.zeros(len(items)))
+        return Context(item_table_of(items), same_title, np.zeros(len(items)))
 
     for item, gain in zip(items, scorer.gains(snapshots, context).round(_DECIMALS).tolist(), strict=True):
         item.next_hour = gain

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from newspop_models.ladder import Trail
+from newspop_models.data.ages import Trail
 from newspop_stream.events import Rejection
 from newspop_stream.rules.item import HeldEstimate
 

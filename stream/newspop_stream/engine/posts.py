@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Protocol
 
-from newspop_models.stories import Floats
-from newspop_stream.engine.ledger import POSTS, Ledger
+from newspop_models.data.items import Floats
+from newspop_stream.engine.working_set import POSTS, WorkingSet
 from newspop_stream.events import Post
-from newspop_stream.rules.shelf import KEPT_TEXT_CHARS, ScoredPost, shelf_of
+from newspop_stream.rules.top_posts import KEPT_TEXT_CHARS, ScoredPost, top_posts_of
 from newspop_stream.times import to_datetime
 
 _DECIMALS = 4
@@ -21,7 +21,7 @@ class PostModel(Protocol):
         """Each text's chance of being newsworthy, and of meeting each criterion."""
 
 
-async def shelve(ledger: Ledger, posts: Sequence[Post], model: PostModel | None, clock: int) -> None:
+async def shelve(working_set: WorkingSet, posts: Sequence[Post], model: PostModel | None, clock: int) -> None:
     """With no model, new posts are passed over, and old ones still leave."""
     arrived: dict[str, list[ScoredPost]] = defaultdict(list)
     if posts and model:
@@ -32,8 +32,8 @@ async def shelve(ledger: Ledger, posts: Sequence[Post], model: PostModel | None,
             shown = post.id, post.text[:KEPT_TEXT_CHARS], post.url, to_datetime(post.published)
             for topic in post.topics:
                 arrived[POSTS + topic].append(ScoredPost(*shown, score, dict(zip(model.criteria_, met, strict=True))))
-    for key in {*ledger.shelves, *arrived}:
-        held = ledger.shelves.pop(key, None)
-        if shelf := shelf_of([*(held.posts if held else ()), *arrived[key]], clock):
-            ledger.shelves[key] = shelf
-        ledger.touched.add(key)
+    for key in {*working_set.shelves, *arrived}:
+        held = working_set.shelves.pop(key, None)
+        if shelf := top_posts_of([*(held.posts if held else ()), *arrived[key]], clock):
+            working_set.shelves[key] = shelf
+        working_set.touched.add(key)

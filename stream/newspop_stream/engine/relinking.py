@@ -5,31 +5,31 @@ This runs when an upgrade or a setting has changed those rules. Doing it twice c
 
 from collections.abc import Iterator
 
-from newspop_stream.engine.address_book import AddressBook
-from newspop_stream.engine.ledger import ITEM, URL, Ledger
+from newspop_stream.engine.target_index import TargetIndex
+from newspop_stream.engine.working_set import ITEM, URL, WorkingSet
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.item import Item, link_keys, set_link_keys
 
 
-def keys_needed(ledger: Ledger) -> Iterator[str]:
+def keys_needed(working_set: WorkingSet) -> Iterator[str]:
     """The records that those in the ledger are tied to, by the old rules or the new."""
-    for item in ledger.items.values():
-        yield from (URL + key for key in (*link_keys(item), *_right_keys(item, ledger)))
-        yield from (URL + ledger.link_keys[key] for key in link_keys(item))
-    for key, address in ledger.addresses.items():
+    for item in working_set.items.values():
+        yield from (URL + key for key in (*link_keys(item), *_right_keys(item, working_set)))
+        yield from (URL + working_set.link_keys[key] for key in link_keys(item))
+    for key, address in working_set.addresses.items():
         if key.startswith(URL):
-            yield _right_key(key, ledger)
+            yield _right_key(key, working_set)
             yield from (ITEM + item_id for item_id in (*address.items, *address.crowded_out))
 
 
-def relink(ledger: Ledger, addresses: AddressBook, at: int) -> None:
+def relink(working_set: WorkingSet, addresses: TargetIndex, at: int) -> None:
     """The ledger must hold all the keys that it needs."""
-    for key in sorted(ledger.addresses):
-        if key.startswith(URL) and _right_key(key, ledger) != key and key in ledger.addresses:
-            addresses.merge(key, _right_key(key, ledger), at)
-    for item_key, item in ledger.items.items():
-        listed = {ledger.link_keys[key] for key in link_keys(item)}
-        right = _right_keys(item, ledger)
+    for key in sorted(working_set.addresses):
+        if key.startswith(URL) and _right_key(key, working_set) != key and key in working_set.addresses:
+            addresses.merge(key, _right_key(key, working_set), at)
+    for item_key, item in working_set.items.items():
+        listed = {working_set.link_keys[key] for key in link_keys(item)}
+        right = _right_keys(item, working_set)
         for key in sorted(listed.difference(right)):
             addresses.unlist_item(URL + key, item)
             # It has had the feedback of other articles.
@@ -38,15 +38,15 @@ def relink(ledger: Ledger, addresses: AddressBook, at: int) -> None:
             addresses.list_item(URL + key, item, at)
         item.links = _own_links(item)
         set_link_keys(item, right)
-        ledger.touched.add(item_key)
+        working_set.touched.add(item_key)
 
 
-def _right_key(key: str, ledger: Ledger) -> str:
-    return URL + ledger.link_keys[key.removeprefix(URL)]
+def _right_key(key: str, working_set: WorkingSet) -> str:
+    return URL + working_set.link_keys[key.removeprefix(URL)]
 
 
-def _right_keys(item: Item, ledger: Ledger) -> list[str]:
-    return list(dict.fromkeys(ledger.link_keys[link] for link in (*_own_links(item), *item.aliases)))
+def _right_keys(item: Item, working_set: WorkingSet) -> list[str]:
+    return list(dict.fromkeys(working_set.link_keys[link] for link in (*_own_links(item), *item.aliases)))
 
 
 def _own_links(item: Item) -> list[str]:

@@ -9,11 +9,11 @@ from aiokafka import ConsumerRecord
 from newspop_stream.engine.engine import Batch
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import Event, News, Origin, Reading, Rejection
-from newspop_stream.kafka.browser import is_resent
-from newspop_stream.kafka.reader import Reader, Run
+from newspop_stream.kafka.client.topic_reader import is_resent
+from newspop_stream.kafka.reader import Fetch, Reader
 from newspop_stream.kafka.resuming import partition_name
 from newspop_stream.rules.clock import CLOCK_SKEW
-from newspop_stream.stores.protocol import Move
+from newspop_stream.stores.protocol import OffsetUpdate
 from newspop_stream.times import HOUR, SECOND, format_time, wall_time
 
 Decode = Callable[[bytes | None, bytes | None, int, Origin], Event]
@@ -34,10 +34,10 @@ def arrival_of(record: ConsumerRecord, now: int) -> int:
     return time if time < now else now
 
 
-def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes, now: int) -> Batch:
+def batch_of(runs: Sequence[Fetch], decode: Decode, reader: Reader, data_id: bytes, now: int) -> Batch:
     events: list[Event] = []
     rejections: list[Rejection] = []
-    moves: list[Move] = []
+    moves: list[OffsetUpdate] = []
     starts: list[int] = []
     losses: dict[str, int] = {}
     misdated: Counter[str] = Counter()
@@ -68,7 +68,7 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
             elif is_first:
                 starts.append(arrival)
                 is_first = False
-        moves.append(Move(partition, run.start, run.end, time, run.last_record))
+        moves.append(OffsetUpdate(partition, run.start, run.end, time, run.last_record))
     events.sort(key=attrgetter("arrival"))
     gaps = {
         "offsets_lost": sum(run.lost for run in runs),
@@ -83,7 +83,7 @@ def batch_of(runs: Sequence[Run], decode: Decode, reader: Reader, data_id: bytes
     )
 
 
-def _read_to_end_at(run: Run, now: int) -> int:
+def _read_to_end_at(run: Fetch, now: int) -> int:
     """The run has it by our wall clock, which may be ahead, or may have been."""
     if run.read_to_end_at <= now + CLOCK_SKEW:
         return min(run.read_to_end_at, now)

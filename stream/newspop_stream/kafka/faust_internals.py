@@ -17,7 +17,7 @@ from faust.types import TP, Message
 from faust.types.tuples import ConsumerMessage
 from mode.utils.futures import maybe_async
 
-from newspop_stream.kafka.reader import Reader, Run
+from newspop_stream.kafka.reader import Fetch, Reader
 
 logger = logging.getLogger(__name__)
 # Faust logs the life cycle of our subclasses under this name, line by line.
@@ -28,7 +28,7 @@ _FETCH_MAX_WAIT_MS = 50
 _PAUSE_AFTER_ERROR_SECONDS = 0.5
 
 
-class RunSchema(faust.Schema[Any, Any]):
+class FetchSchema(faust.Schema[Any, Any]):
     """Hands the runs over as they are. We validate the bytes ourselves: a decode error would stall Faust."""
 
     def loads_key(self, *_: Any, **__: Any) -> None:
@@ -84,7 +84,7 @@ class _Consumer(driver.Consumer):
             reader.restart()
             await self.sleep(_PAUSE_AFTER_ERROR_SECONDS)
             return
-        by_topic: dict[str, list[Run]] = {}
+        by_topic: dict[str, list[Fetch]] = {}
         for run in runs:
             by_topic.setdefault(run.cursor.partition.topic, []).append(run)
         for batch in by_topic.values():

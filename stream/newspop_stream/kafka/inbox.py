@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable
 
-from newspop_stream.kafka.reader import MAX_RECORDS, Run
+from newspop_stream.kafka.reader import MAX_RECORDS, Fetch
 
 _BYTES_PER_RECORD = 2000
 
@@ -12,14 +12,14 @@ class Inbox:
     def __init__(self) -> None:
         self.size = 0
         """In records, of which a large one counts as several."""
-        self._runs: dict[int, Run] = {}
+        self._runs: dict[int, Fetch] = {}
         self._has_runs, self._has_room = asyncio.Event(), asyncio.Event()
 
-    async def fill(self, fetches: AsyncIterable[list[Run]]) -> None:
+    async def fill(self, fetches: AsyncIterable[list[Fetch]]) -> None:
         async for runs in fetches:
             await self.put(runs)
 
-    async def put(self, runs: list[Run]) -> None:
+    async def put(self, runs: list[Fetch]) -> None:
         size = sum(1 + len(record.value or b"") // _BYTES_PER_RECORD for run in runs for record in run.records)
         if self.size and self.size + size > MAX_RECORDS:
             self._has_room.clear()
@@ -33,7 +33,7 @@ class Inbox:
         self.size += size
         self._has_runs.set()
 
-    async def take(self) -> list[Run]:
+    async def take(self) -> list[Fetch]:
         """One run for each partition. It may be empty, if their cursors have become void."""
         await self._has_runs.wait()
         runs, self._runs, self.size = self._runs, {}, 0
@@ -42,7 +42,7 @@ class Inbox:
         return [run for run in runs.values() if not run.cursor.void]
 
 
-def _joined(earlier: Run, later: Run) -> Run:
+def _joined(earlier: Fetch, later: Fetch) -> Fetch:
     return later._replace(
         start=earlier.start,
         records=earlier.records + later.records,

@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 
 from newspop_stream.errors import NewspopError
-from newspop_stream.heartbeat import DEAD_AFTER, Heartbeat
-from newspop_stream.kafka.retry import retried
+from newspop_stream.runtime.retry import retried
+from newspop_stream.stores.heartbeat import DEAD_AFTER, Heartbeat
 from newspop_stream.stores.protocol import Store
 from newspop_stream.times import SECOND
 

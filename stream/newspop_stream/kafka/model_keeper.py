@@ -8,11 +8,11 @@ from zlib import crc32
 
 from newspop_stream.engine.engine import Engine
 from newspop_stream.errors import NewspopError, StoreUnavailable
-from newspop_stream.kafka.retry import retried
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.model_files import open_scorer
-from newspop_stream.learning.process import Job, learn_in_process
+from newspop_stream.learning.process import LearnerJob, learn_in_process
 from newspop_stream.learning.registry import Registry, Version, seed
+from newspop_stream.runtime.retry import retried
 from newspop_stream.times import wall_time
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _PAUSE_AFTER_FAILURE_SECONDS = 10
 class ModelKeeper:
     """`file` is a model file's content, for a store that has no model."""
 
-    def __init__(self, engine: Engine, job: Job, file: bytes | None) -> None:
+    def __init__(self, engine: Engine, job: LearnerJob, file: bytes | None) -> None:
         self._engine = engine
         self._job = job
         self._file = file

@@ -15,12 +15,12 @@ from typing import NamedTuple
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CorruptRecordException
 
-from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.resuming import Place, partition_name, resume, salvage
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.resuming import StartOffset, partition_name, resume, salvage
 from newspop_stream.rules.clock import least_time
 from newspop_stream.steady_clock import uptime
 from newspop_stream.stores.protocol import LastRecord
-from newspop_stream.stores.redis import Bookmark
+from newspop_stream.stores.redis.store import StoredOffset
 from newspop_stream.times import MINUTE, SECOND, wall_time
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _SECONDS_UNWATCHED = 3
 
 
 @dataclass(slots=True)
-class Cursor:
+class PartitionState:
     """One unbroken reading of a partition. Once it is void, its runs are dropped."""
 
     partition: TopicPartition
@@ -59,7 +59,7 @@ class Cursor:
     watched: float = 0
 
     @classmethod
-    def at(cls, partition: TopicPartition, bookmark: Bookmark | None, place: Place) -> "Cursor":
+    def at(cls, partition: TopicPartition, bookmark: StoredOffset | None, place: StartOffset) -> "PartitionState":
         time_of_first = bookmark.last_record.time_of_first if bookmark and bookmark.last_record else None
         return cls(partition, bookmark.offset if bookmark else None, *place, time_of_first)
 
@@ -70,8 +70,8 @@ class Cursor:
             self.asked_after, self.answered, self.watched = self.answered, at, time.monotonic()
 
 
-class Run(NamedTuple):
-    cursor: Cursor
+class Fetch(NamedTuple):
+    cursor: PartitionState
     start: int | None
     end: int
     records: list[ConsumerRecord]
@@ -86,8 +86,8 @@ class Run(NamedTuple):
 class Reader:
     """Feedback is read behind the news. In a backlog it would otherwise pile up, waiting for its items."""
 
-    def __init__(self, inputs: Inputs, bookmarks: Callable[[], Awaitable[Mapping[str, Bookmark]]]):
-        self.cursors: dict[TopicPartition, Cursor] = {}
+    def __init__(self, inputs: InputTopics, bookmarks: Callable[[], Awaitable[Mapping[str, StoredOffset]]]):
+        self.cursors: dict[TopicPartition, PartitionState] = {}
         self.partitions: dict[str, list[str]] = {topic: [] for topic in inputs.topics}
         """All partitions by topic, whichever worker reads them."""
         self.times: Mapping[str, int] = {}
@@ -107,7 +107,7 @@ class Reader:
             cursor.void = True
         self.cursors = {}
 
-    async def read(self, consumer: AIOKafkaConsumer, assigned: Collection[TopicPartition]) -> list[Run]:
+    async def read(self, consumer: AIOKafkaConsumer, assigned: Collection[TopicPartition]) -> list[Fetch]:
         cursors = self.cursors
         if unplaced := [p for p in assigned if p not in cursors or cursors[p].void]:
             stored, began = await self._bookmarks(), time.monotonic()
@@ -118,11 +118,11 @@ class Reader:
             self._warned_at = wall_time()
             for cursor in cursors.values():
                 cursor.watched += time.monotonic() - began
-            cursors.update({p: Cursor.at(p, bookmarks[p], place) for p, place in places.items()})
+            cursors.update({p: PartitionState.at(p, bookmarks[p], place) for p, place in places.items()})
         runs = await self._fetch(consumer, [cursors[partition] for partition in assigned])
         return runs if cursors is self.cursors else []
 
-    async def _fetch(self, consumer: AIOKafkaConsumer, cursors: list[Cursor]) -> list[Run]:
+    async def _fetch(self, consumer: AIOKafkaConsumer, cursors: list[PartitionState]) -> list[Fetch]:
         if wanted := [cursor.partition for cursor in cursors if not cursor.early]:
             wait_ms = 0 if any(self._releasable(cursor.early[:1]) for cursor in cursors) else _WAIT_MS
             try:
@@ -139,7 +139,9 @@ class Reader:
         runs = [await self._run(consumer, cursor, fetched.get(cursor.partition, [])) for cursor in cursors]
         return [run for run in runs if run]
 
-    async def _run(self, consumer: AIOKafkaConsumer, cursor: Cursor, records: list[ConsumerRecord]) -> Run | None:
+    async def _run(
+        self, consumer: AIOKafkaConsumer, cursor: PartitionState, records: list[ConsumerRecord]
+    ) -> Fetch | None:
         partition, start = cursor.partition, cursor.fetched
         cursor.note_answer(consumer.last_poll_timestamp(partition) or 0)
         if cursor.void:
@@ -160,7 +162,7 @@ class Reader:
             cursor.time_of_first = records[0].timestamp
         last = LastRecord(records[-1].offset, records[-1].timestamp, cursor.time_of_first) if records else None
         read_to_end_at = cursor.asked_after if cursor.is_at_end else 0
-        run = Run(cursor, start, end, records, read_to_end_at, last, cursor.lost, cursor.is_recreated)
+        run = Fetch(cursor, start, end, records, read_to_end_at, last, cursor.lost, cursor.is_recreated)
         cursor.fetched, cursor.position, cursor.reported, cursor.lost, cursor.is_recreated = end, end, now, 0, False
         return run
 
@@ -182,7 +184,7 @@ class Reader:
 
 
 async def _salvaged(
-    consumer: AIOKafkaConsumer, cursors: list[Cursor], error: str
+    consumer: AIOKafkaConsumer, cursors: list[PartitionState], error: str
 ) -> dict[TopicPartition, list[ConsumerRecord]]:
     """The error took the other partitions' records with it, so they are fetched again."""
     fetched = {}

@@ -7,9 +7,9 @@ from aiokafka.errors import KafkaError, MessageSizeTooLargeError
 
 from newspop_stream.engine.outputs import Rejected, decode_outbox
 from newspop_stream.kafka.batches import DATA_ID
-from newspop_stream.kafka.sender import Record, send
-from newspop_stream.kafka.topics import Topics
-from newspop_stream.stores.redis import RedisStore
+from newspop_stream.kafka.client.producer import Record, send
+from newspop_stream.kafka.client.topics import Topics
+from newspop_stream.stores.redis.store import RedisStore
 
 ENTRIES_AT_ONCE = 32
 

@@ -8,12 +8,12 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 import msgspec
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
-from newspop_stream.kafka.browser import open_browser
-from newspop_stream.kafka.cluster import REQUEST_TIMEOUT_MS, Cluster
-from newspop_stream.kafka.sender import open_producer, send
-from newspop_stream.kafka.topics import create_missing
-from newspop_stream.reports import Report
+from newspop_stream.kafka.client.cluster import REQUEST_TIMEOUT_MS, Cluster
+from newspop_stream.kafka.client.producer import open_producer, send
+from newspop_stream.kafka.client.topic_reader import open_topic_reader
+from newspop_stream.kafka.client.topics import create_missing
 from newspop_stream.stores.protocol import Store
+from newspop_stream.stores.reports import Report
 from newspop_stream.times import HOUR, SECOND
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class ReportReader(_Topic):
 
     async def _copy_while(self, leads: Callable[[], bool], store: Store) -> None:
         await self._create()
-        async with open_browser(self._cluster, [self._name]) as browser:
+        async with open_topic_reader(self._cluster, [self._name]) as browser:
             await self._copy(await browser.latest(_READ_AT_FIRST), store)
             async for records in browser.between(None, None):
                 if not leads():

@@ -8,14 +8,14 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CorruptRecordException, KafkaTimeoutError
 
 from newspop_stream.stores.protocol import LastRecord
-from newspop_stream.stores.redis import Bookmark
+from newspop_stream.stores.redis.store import StoredOffset
 
 logger = logging.getLogger(__name__)
 
 _PROBE_MS = 5000
 
 
-class Place(NamedTuple):
+class StartOffset(NamedTuple):
     """An offset, and what is amiss between the bookmark and there."""
 
     offset: int
@@ -28,33 +28,33 @@ def partition_name(partition: TopicPartition) -> str:
 
 
 async def resume(
-    consumer: AIOKafkaConsumer, bookmarks: Mapping[TopicPartition, Bookmark | None]
-) -> dict[TopicPartition, Place]:
+    consumer: AIOKafkaConsumer, bookmarks: Mapping[TopicPartition, StoredOffset | None]
+) -> dict[TopicPartition, StartOffset]:
     firsts, ends = await consumer.beginning_offsets(list(bookmarks)), await consumer.end_offsets(list(bookmarks))
     places = {}
     for partition, bookmark in bookmarks.items():
         first, end = firsts[partition], ends[partition]
-        places[partition] = await _place(consumer, partition, bookmark, first, end) if bookmark else Place(first)
+        places[partition] = await _place(consumer, partition, bookmark, first, end) if bookmark else StartOffset(first)
         consumer.seek(partition, places[partition].offset)
     return places
 
 
 async def _place(
-    consumer: AIOKafkaConsumer, partition: TopicPartition, bookmark: Bookmark, first: int, end: int
-) -> Place:
+    consumer: AIOKafkaConsumer, partition: TopicPartition, bookmark: StoredOffset, first: int, end: int
+) -> StartOffset:
     name, (offset, last) = partition_name(partition), bookmark
     if offset < first:
         logger.error("%s: Kafka deleted offsets %d to %d before they were read", name, offset, first - 1)
-        return Place(first, lost=first - offset)
+        return StartOffset(first, lost=first - offset)
     if offset <= end and not (last and first <= last.offset < offset and await _is_replaced(consumer, partition, last)):
-        return Place(offset)
+        return StartOffset(offset)
     if last and first < end and (first > 0 or await _time_at(consumer, partition, 0) == last.time_of_first):
         # A broker that crashed has lost the partition's end. To read it afresh would count the rest twice.
         later = (await consumer.offsets_for_times({partition: last.time + 1}))[partition]
         logger.error("%s has lost records that were read: reading on from those that are newer", name)
-        return Place(later.offset if later else end, is_recreated=True)
+        return StartOffset(later.offset if later else end, is_recreated=True)
     logger.error("%s is not the partition that was read up to offset %d: reading it afresh", name, offset)
-    return Place(first, is_recreated=True)
+    return StartOffset(first, is_recreated=True)
 
 
 async def _is_replaced(consumer: AIOKafkaConsumer, partition: TopicPartition, last: LastRecord) -> bool:

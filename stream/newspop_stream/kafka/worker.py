@@ -13,27 +13,27 @@ from typing import Any
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
-from newspop_stream import heartbeat
 from newspop_stream.engine.engine import Batch, Engine
-from newspop_stream.engine.vitals import Vitals
 from newspop_stream.errors import AccessDenied, Fenced, NewspopError, StoreUnavailable
-from newspop_stream.kafka.app import Fetches, Source, build_app
+from newspop_stream.kafka.agents import Fetches, KafkaInput, build_app
 from newspop_stream.kafka.batches import Decode, batch_of
+from newspop_stream.kafka.client.producer import open_producer
+from newspop_stream.kafka.client.topics import Topics, create_missing, has_read_before
 from newspop_stream.kafka.inbox import Inbox
 from newspop_stream.kafka.joining import refuse_rivals
 from newspop_stream.kafka.model_keeper import ModelKeeper
-from newspop_stream.kafka.present import Present
-from newspop_stream.kafka.reader import Reader, Run
+from newspop_stream.kafka.reader import Fetch, Reader
 from newspop_stream.kafka.relay import ENTRIES_AT_ONCE, relay
 from newspop_stream.kafka.reports import ReportReader
 from newspop_stream.kafka.resuming import partition_name
-from newspop_stream.kafka.retry import retried
-from newspop_stream.kafka.sender import open_producer
-from newspop_stream.kafka.topics import Topics, create_missing, has_read_before
+from newspop_stream.kafka.worker_clock import WorkerClock
 from newspop_stream.learning.model_files import PostScorer
-from newspop_stream.learning.process import Job
+from newspop_stream.learning.process import LearnerJob
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.redis import Bookmark, RedisStore
+from newspop_stream.runtime.retry import retried
+from newspop_stream.runtime.worker_stats import WorkerStats
+from newspop_stream.stores import heartbeat
+from newspop_stream.stores.redis.store import RedisStore, StoredOffset
 from newspop_stream.times import SECOND, format_time
 
 logger = logging.getLogger(__name__)
@@ -55,9 +55,9 @@ class Worker:
 
     def __init__(
         self,
-        source: Source,
+        source: KafkaInput,
         store: RedisStore,
-        job: Job,
+        job: LearnerJob,
         rules: Rules,
         seed: bytes | None,
         post_model: PostScorer | None = None,
@@ -84,8 +84,8 @@ class Worker:
         }
         self._scoring = heartbeat.scoring_settings(rules, job.frozen, post_model.digest if post_model else None)
         self._engine.settings = json.dumps(self._counting)
-        self._present = Present()
-        self._vitals: Vitals
+        self._present = WorkerClock()
+        self._stats: WorkerStats
         self._beat_at: float | None = None
         self._failure: asyncio.Future[None] = asyncio.Future()
         self._app = build_app(source, self._reader, self._consume)
@@ -143,7 +143,7 @@ class Worker:
         was_lost = is_empty and await retried(lambda: has_read_before(self._cluster, self._group))
         await retried(lambda: self._claim(was_lost, takes_over=True))
         await retried(self._bookmarks)
-        self._vitals = Vitals(self._counting | self._scoring, self._present.best_guess)
+        self._stats = WorkerStats(self._counting | self._scoring, self._present.best_guess)
 
     async def _claim(self, was_lost: bool, takes_over: bool) -> None:
         await self._store.claim("workers", self._engine.rules)
@@ -207,7 +207,7 @@ class Worker:
             writing = asyncio.create_task(self._or_fail(self._write(runs, batch, is_sent)))
             await is_sent.wait()
 
-    async def _write(self, runs: list[Run], batch: Batch, is_sent: asyncio.Event) -> None:
+    async def _write(self, runs: list[Fetch], batch: Batch, is_sent: asyncio.Event) -> None:
         try:
             await self._apply(batch, is_sent.set)
         except Fenced as fenced:
@@ -221,10 +221,10 @@ class Worker:
     async def _apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> int:
         async with self._turn:
             outcome = await retried(lambda: self._engine.apply(batch, on_sent))
-        self._vitals.note(batch, outcome)
+        self._stats.note(batch, outcome)
         return outcome.due
 
-    async def _bookmarks(self) -> Mapping[str, Bookmark]:
+    async def _bookmarks(self) -> Mapping[str, StoredOffset]:
         """Where to resume. Redis may have lost its data since we last asked, so claim and seed it again."""
         meta = await self._store.meta()
         await self._claim(was_lost=not meta, takes_over="settings" not in meta)
@@ -261,7 +261,7 @@ class Worker:
             await asyncio.sleep(heartbeat.EVERY / SECOND)
 
     def _heartbeat(self) -> heartbeat.Heartbeat:
-        beat = self._vitals.heartbeat(self._lag())
+        beat = self._stats.heartbeat(self._lag())
         beat.pause = self._present.pause()
         beat.warnings = [warning] if (warning := self._present.warning()) else []
         return beat

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import msgspec
 
-from newspop_models.accuracy_baselines import Baselines
-from newspop_models.lessons import Lessons
-from newspop_models.schedule import RECENT
+from newspop_models.data.training_set import TrainingSet
 from newspop_models.scorer import Scorer
+from newspop_models.training.accuracy_baselines import Baselines
+from newspop_models.training.schedule import RECENT
+from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import decode_example
-from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.learning.model_files import open_scorer
 from newspop_stream.learning.registry import Registry, Version
 from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, RegistryUpdate, Store
@@ -90,8 +90,8 @@ class Learner:
     ) -> tuple[Scorer, dict[str, str]]:
         """Brings the registry up to date. Returns the new version, and the figures for operators."""
         # These bring in scikit-learn and river, which take seconds to import.
-        from newspop_models.learning import Round
         from newspop_models.model_file import dump_scorer
+        from newspop_models.training.rounds import Round
 
         round_ = Round(self._scorer, _lessons(documents), total, registry.marks)
         round_.run()
@@ -103,7 +103,7 @@ class Learner:
 
 def _measure(baselines: Baselines, documents: list[bytes], total: int) -> dict[str, str]:
     """Brings the baselines up to date. Returns the accuracy on the latest items."""
-    from newspop_models.accuracy import Accuracy  # It brings in scikit-learn.
+    from newspop_models.training.accuracy import Accuracy  # It brings in scikit-learn.
 
     lessons = _lessons(documents)
     latest = lessons.latest(RECENT)
@@ -112,5 +112,5 @@ def _measure(baselines: Baselines, documents: list[bytes], total: int) -> dict[s
     return Accuracy(latest, baselines).as_stats()
 
 
-def _lessons(documents: list[bytes]) -> Lessons:
-    return lessons_of([decode_example(document) for document in documents])
+def _lessons(documents: list[bytes]) -> TrainingSet:
+    return training_set_of([decode_example(document) for document in documents])

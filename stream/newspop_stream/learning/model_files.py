@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
+from newspop_models.data.items import Floats
 from newspop_models.scorer import Scorer
-from newspop_models.stories import Floats
 from newspop_stream.errors import NewspopError
 from newspop_stream.times import SECOND, format_duration
 

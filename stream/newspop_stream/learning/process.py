@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.learning.learner import Learner
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 
 _NICENESS = 10
 _LIMIT_SECONDS = 3600
 
 
-class Job(NamedTuple):
+class LearnerJob(NamedTuple):
     redis: str
     prefix: str
     horizon: int
     frozen: bool
 
 
-async def learn_in_process(job: Job) -> str | None:
+async def learn_in_process(job: LearnerJob) -> str | None:
     """Returns what went wrong, if anything did."""
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     pipe = asyncio.subprocess.PIPE
@@ -42,7 +42,7 @@ async def learn_in_process(job: Job) -> str | None:
     return complaint.decode(errors="replace").strip() or f"exit status {process.returncode}"
 
 
-async def _learn(job: Job) -> None:
+async def _learn(job: LearnerJob) -> None:
     async with open_redis(job.redis, job.prefix) as store:
         await Learner(store, job.horizon, job.frozen).learn()
 
@@ -51,6 +51,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but it is for the worker to end us.
     os.nice(_NICENESS)
     try:
-        asyncio.run(_learn(Job(*json.load(sys.stdin))))
+        asyncio.run(_learn(LearnerJob(*json.load(sys.stdin))))
     except NewspopError as error:
         sys.exit(str(error))

@@ -6,7 +6,7 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from newspop_models.schedule import Marks
+from newspop_models.training.schedule import LearnerOffsets
 from newspop_stream.errors import NewspopError
 from newspop_stream.stores.protocol import RegistryUpdate, Store
 from newspop_stream.times import format_time
@@ -29,7 +29,7 @@ class Version(Struct, frozen=True):
 class _Content(Struct):
     serving: int | None = None
     versions: list[Version] = []
-    marks: Marks = Marks()
+    marks: LearnerOffsets = LearnerOffsets()
 
 
 class Registry:

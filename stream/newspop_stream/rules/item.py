@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from newspop_models.ladder import NO_POSITION, POINT_SIZE, Trail, extend_trail
+from newspop_models.data.ages import NO_POSITION, POINT_SIZE, Trail, extend_trail
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import MAX_LINKS, MAX_TOPICS, News
 from newspop_stream.rules.clock import CLOCK_SKEW
-from newspop_stream.rules.counts import (
+from newspop_stream.rules.counting.counts import (
     DECIMALS,
     AnyReading,
     Tally,
@@ -20,11 +20,11 @@ from newspop_stream.rules.counts import (
     share_of,
     total_count,
 )
+from newspop_stream.rules.counting.silence import Activity
+from newspop_stream.rules.counting.traffic import Traffic
+from newspop_stream.rules.counting.trail import count_at, is_in_order, with_point, with_reading
 from newspop_stream.rules.links import site_of
 from newspop_stream.rules.settings import Rules
-from newspop_stream.rules.silence import Activity
-from newspop_stream.rules.traffic import Traffic
-from newspop_stream.rules.trail import count_at, is_in_order, with_point, with_reading
 from newspop_stream.times import SECOND, to_datetime
 
 State = Literal["predicted", "forecast", "observed", "unobserved"]

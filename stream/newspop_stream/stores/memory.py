@@ -8,13 +8,13 @@ from msgspec import Struct
 from sortedcontainers import SortedList
 
 from newspop_stream.errors import Fenced
-from newspop_stream.heartbeat import Heartbeat
-from newspop_stream.reports import FORGOTTEN_AFTER, Report
+from newspop_stream.rules.counting.silence import Heard
+from newspop_stream.rules.counting.traffic import DailyCounters
 from newspop_stream.rules.settings import Rules
-from newspop_stream.rules.silence import Heard
-from newspop_stream.rules.traffic import DailyCounters
-from newspop_stream.stores.notices import MemoryNotices, Queue
-from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, Progress, RegistryUpdate, item_key
+from newspop_stream.stores.heartbeat import Heartbeat
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, RegistryUpdate, StreamState, item_key
+from newspop_stream.stores.reports import FORGOTTEN_AFTER, Report
+from newspop_stream.stores.webhook_queues import MemoryWebhookQueues, Queue
 from newspop_stream.times import format_time
 
 
@@ -47,7 +47,7 @@ class MemoryStore:
         self._held = contents or Contents()
         self._settings = (rules or Rules()).durations()
         self._due = _DueIndex(self._held.due)
-        self.notices = MemoryNotices(self._held)
+        self.notices = MemoryWebhookQueues(self._held)
         self._heartbeats: dict[str, Heartbeat] = {}
         self._reports: dict[str, Report] = {}
         self._orders: dict[tuple[str, str], SortedList] = {}
@@ -86,9 +86,9 @@ class MemoryStore:
     async def unsent_batches(self) -> int:
         return 0
 
-    async def progress(self) -> Progress:
+    async def progress(self) -> StreamState:
         offsets, times = dict(self._held.offsets), dict(self._held.times)
-        return Progress(
+        return StreamState(
             self._held.clock,
             self._held.since,
             offsets,

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from newspop_stream.heartbeat import Heartbeat
-from newspop_stream.reports import Report
-from newspop_stream.rules.silence import Heard
-from newspop_stream.rules.traffic import DailyCounters
-from newspop_stream.stores.notices import Notices
+from newspop_stream.rules.counting.silence import Heard
+from newspop_stream.rules.counting.traffic import DailyCounters
+from newspop_stream.stores.heartbeat import Heartbeat
+from newspop_stream.stores.reports import Report
+from newspop_stream.stores.webhook_queues import WebhookQueues
 
 BOARDS = ("top", "hot", "rising")
 POST_TOPICS = ("post", "topics")
@@ -24,7 +24,7 @@ class LastRecord(NamedTuple):
     """The time of the record at offset 0, if we read it."""
 
 
-class Move(NamedTuple):
+class OffsetUpdate(NamedTuple):
     """A partition's advance. It is valid only from the stored offset, which is None before the first."""
 
     partition: str
@@ -34,7 +34,7 @@ class Move(NamedTuple):
     last_record: LastRecord | None = None
 
 
-class Progress(NamedTuple):
+class StreamState(NamedTuple):
     """How far the input has been read."""
 
     clock: int
@@ -57,7 +57,7 @@ class Commit:
 
     clock: int
     since: int
-    moves: Sequence[Move] = ()
+    moves: Sequence[OffsetUpdate] = ()
     expected: Mapping[str, bytes | None] = field(default_factory=dict)
     """Every record that the decision read, as it was then."""
     records: dict[str, bytes | None] = field(default_factory=dict)
@@ -99,7 +99,7 @@ class Store(Protocol):
     """Any method may raise `StoreUnavailable`."""
 
     @property
-    def notices(self) -> Notices: ...
+    def notices(self) -> WebhookQueues: ...
 
     async def meta(self) -> dict[str, str]:
         """The settings that are stored with the data, and `clock` and `since` once there has been input."""
@@ -119,7 +119,7 @@ class Store(Protocol):
 
     async def unsent_batches(self) -> int: ...
 
-    async def progress(self) -> Progress: ...
+    async def progress(self) -> StreamState: ...
 
     async def records(self, keys: Sequence[str]) -> list[bytes | None]: ...
 

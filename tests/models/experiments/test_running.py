@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from newspop_models.data.items import as_item_table
 from newspop_models.experiments.running import Comparison, run_trials
 from newspop_models.experiments.trials import Trial
 from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.features import PaperFeatures
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.paper1.words import Lexicon
-from newspop_models.stories import as_stories
 from tests.synthetic_news import news
 
 LEXICON = Lexicon("tiny", {"great": 1})
 TABLE = news(200)
-STORIES, COUNTS = as_stories(TABLE), np.array(TABLE["count"], dtype=float)
+STORIES, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
 TRIAL = Trial(np.arange(10, 150), np.arange(160, 200), judge=dict)
 MODELS = {name: Recipe(name, lexicon=LEXICON) for name in ("mars+under", "bandari", "svm+smoter")}
 

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 
+from newspop_models.data.items import as_item_table
 from newspop_models.paper1 import recipe
 from newspop_models.paper1.features import PaperFeatures
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.paper1.words import Lexicon
 from newspop_models.relevance import Relevance
-from newspop_models.stories import as_stories
 from newspop_models.utility import f1_phi
 from tests.synthetic_news import HOUR, START, news
 
 LEXICON = Lexicon("tiny", {"great": 1})
 TABLE = news(150)
-STORIES, COUNTS = as_stories(TABLE), np.array(TABLE["count"], dtype=float)
+STORIES, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
 
 
 @pytest.mark.parametrize("name", ["bandari", "svm+over", "mars", "mars+under", "mars+smoter", "mars+is"])

@@ -1,8 +1,8 @@
 import numpy as np
 
-from newspop_models.hourly import Context
+from newspop_models.data.trails import Trails
+from newspop_models.forecast.next_hour import Context
 from newspop_models.paper2.features import HourFeatures
-from newspop_models.snapshots import Snapshots
 from tests.models.samples import stories
 
 HOUR = 3600
@@ -11,7 +11,7 @@ TITLES = ["The United States and the market", "A market in the United States", "
 
 def given(titles, sources=None):
     same = np.ones(len(titles))
-    snapshots = Snapshots.of([[0, 50, 9, 60, 70, 4]] * len(titles), same * 2.5 * HOUR, same, same * 27 * HOUR)
+    snapshots = Trails.of([[0, 50, 9, 60, 70, 4]] * len(titles), same * 2.5 * HOUR, same, same * 27 * HOUR)
     return snapshots, Context(stories(titles, sources), same * 3, same * 8)
 
 

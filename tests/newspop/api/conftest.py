@@ -12,7 +12,7 @@ from newspop.api.settings import Web
 from newspop.monitoring.status import Status
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 from tests.stream.scenario import Scenario
 
 

@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import feedparser
 import pytest
 
-from newspop.api import boards, paging
+from newspop.api import paging
+from newspop.api.routes import boards
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.stores.memory import Contents
 from tests.servers import wait_for

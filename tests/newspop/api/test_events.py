@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from newspop.api.events import MAX_EVENTS
-from newspop.sinks.embedded.driver import open_embedded
+from newspop.api.routes.events import MAX_EVENTS
+from newspop.live.embedded.driver import open_embedded
 from newspop.sinks.recording import Recording
 from newspop_stream.errors import SinkUnavailable, StoreUnavailable
 from newspop_stream.rules.settings import Rules

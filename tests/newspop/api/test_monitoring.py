@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from newspop_stream.heartbeat import Heartbeat
+from newspop_stream.stores.heartbeat import Heartbeat
 from newspop_stream.times import wall_time
 from tests.servers import free_port
 from tests.web_server import listening

@@ -1,7 +1,7 @@
 import random
 from types import SimpleNamespace
 
-from newspop.sinks.embedded.driver import open_embedded
+from newspop.live.embedded.driver import open_embedded
 from newspop_stream.rules.settings import Rules
 from tests.post_samples import IDLE, NEWSWORTHY, post, text_of
 

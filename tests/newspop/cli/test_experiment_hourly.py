@@ -8,7 +8,7 @@ import pytest
 from newspop.experiments.paper2.courses import hours_of_courses, recorded_courses
 from newspop.experiments.paper2.link_hours import link_courses
 from newspop.files.recording import FileReader
-from newspop_models.hourly import BoostedGain
+from newspop_models.forecast.next_hour import BoostedGain
 from newspop_models.paper2.features import HourFeatures
 from newspop_stream.rules.links import LinkRules
 from tests.in_process import refusal, run

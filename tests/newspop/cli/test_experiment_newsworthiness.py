@@ -24,7 +24,7 @@ def no_tagger(monkeypatch):
 def small_forests(monkeypatch):
     forest = classifiers.RandomForestClassifier
     monkeypatch.setattr(classifiers, "RandomForestClassifier", lambda **settings: forest(10, **settings))
-    monkeypatch.setattr("newspop_models.newsworthiness._FOREST_TREES", 10)
+    monkeypatch.setattr("newspop_models.newsworthiness.model._FOREST_TREES", 10)
 
 
 @pytest.fixture

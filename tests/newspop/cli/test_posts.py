@@ -8,13 +8,13 @@ import pytest
 import newspop
 from newspop.files.row_events import Line, kind_of
 from newspop.files.spool import Spool
-from newspop.posts.models import holds_labelled_posts
+from newspop.offline.post_models import holds_labelled_posts
 from newspop_models.model_file import dump_scorer
 from newspop_models.scorer import Scorer
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.inputs import Inputs
-from newspop_stream.mapping import OUR_OWN
-from newspop_stream.schema import decode_post
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.messages.mapping import OUR_OWN
+from newspop_stream.messages.schema import decode_post
 from tests.in_process import refusal, rows_of, run
 from tests.post_samples import IDLE, NEWSWORTHY, post, write_labelled, write_rows
 
@@ -60,12 +60,12 @@ def test_posts_come_back_whole_from_a_spool_on_disk():
 
 
 def test_a_users_own_topic_may_have_the_name_of_ours_for_posts():
-    inputs = Inputs.of("blog", news=["blog.posts"])
+    inputs = InputTopics.of("blog", news=["blog.posts"])
     assert inputs.kinds == {"blog.posts": "news", "blog.feedback": "feedback"}
     with pytest.raises(NewspopError, match="--posts-topic"):
         inputs.topic_for("post")
     with pytest.raises(NewspopError, match="both feedback and posts"):
-        Inputs.of("blog", feedback=["likes"], posts=["likes"])
+        InputTopics.of("blog", feedback=["likes"], posts=["likes"])
 
 
 def test_replay_ranks_posts_with_their_criteria_beside_the_same_boards(recording, posts_model):

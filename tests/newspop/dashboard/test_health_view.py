@@ -9,7 +9,7 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from newspop_stream.reports import Check, Report
+from newspop_stream.stores.reports import Check, Report
 from newspop_stream.times import HOUR, wall_time
 from tests.browser import chromium, scrolls_sideways, watched_page
 from tests.servers import newspop_command

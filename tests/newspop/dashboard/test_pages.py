@@ -14,15 +14,15 @@ from playwright.sync_api import expect
 from newspop.api.backend import Backend
 from newspop.api.server import address_of, listen, serve_http
 from newspop.api.settings import Web
+from newspop.live.embedded.driver import open_embedded
+from newspop.live.playback import Playback
+from newspop.live.synthetic import synthetic_events
 from newspop.monitoring.status import Status, Unreachable
-from newspop.playback import Playback
-from newspop.sinks.embedded.driver import open_embedded
-from newspop.synthetic import synthetic_events
 from newspop.tasks import together
 from newspop_stream.engine.engine import Engine
 from newspop_stream.learning.learner import Learner
-from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import DAY
 from tests.browser import scrolls_sideways

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from newspop.files.output import as_text, csv_rows
 from newspop.files.rows import read_rows
 from newspop_stream.errors import NewspopError
-from newspop_stream.mapping import FieldMapping
+from newspop_stream.messages.mapping import FieldMapping
 from tests.newspop.files.conftest import reusing_files
 
 cells = st.text("ab é催=-'\",;\t|\r\n{", min_size=1).filter(lambda cell: cell[0] not in " '")

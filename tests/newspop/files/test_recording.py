@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from newspop_stream.errors import NewspopError
-from newspop_stream.mapping import FieldMapping
+from newspop_stream.messages.mapping import FieldMapping
 from tests.newspop.files.conftest import NOW
 from tests.stream.scenario import HORIZON, HOUR, START, iso
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from newspop_stream.errors import NewspopError
-from newspop_stream.mapping import FieldMapping
+from newspop_stream.messages.mapping import FieldMapping
 from newspop_stream.times import format_time
 from tests.in_process import refusal, run
 from tests.newspop.files.conftest import reusing_files

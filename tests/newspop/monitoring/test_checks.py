@@ -1,6 +1,6 @@
 import pytest
 
-from newspop_stream.reports import Check
+from newspop_stream.stores.reports import Check
 from tests.statuses import failing, report, reported, working
 from tests.stream.scenario import DAY, HOUR, MINUTE, iso
 

@@ -6,11 +6,11 @@ import pytest
 from msgspec import structs
 
 from newspop.monitoring.status import Status
-from newspop_stream.heartbeat import Matching
 from newspop_stream.learning.registry import seed
+from newspop_stream.stores.heartbeat import Matching
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.stores.protocol import RegistryUpdate
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 from tests.statuses import NOW, beat, status
 from tests.stream.scenario import DAY, HOUR, MINUTE, iso
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 
 import newspop
+from newspop.live.embedded.driver import open_embedded
 from newspop.sinks import kafka as kafka_sink
-from newspop.sinks.embedded.driver import open_embedded
 from newspop.sinks.kafka import KafkaSink
 from newspop.sinks.protocol import Checkpoint
 from newspop.sinks.recording import Recording
 from newspop.sinks.tables import padded
 from newspop_stream.errors import NewspopError, SinkUnavailable
-from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.browser import open_browser
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.sender import open_producer, send
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.client.producer import open_producer, send
+from newspop_stream.kafka.client.topic_reader import open_topic_reader
 from newspop_stream.rules.settings import Rules
 from tests.servers import Restartable, free_port, kafka_server
 
@@ -37,7 +37,7 @@ def open_sink(request, prefix):
     if request.param == "run":
         return lambda: open_embedded(Path("data"), Rules(), None, frozen=True)
     cluster = Cluster(request.getfixturevalue("kafka"))
-    return lambda: KafkaSink(cluster, prefix, Inputs.of(prefix))
+    return lambda: KafkaSink(cluster, prefix, InputTopics.of(prefix))
 
 
 def test_each_source_resumes_from_its_own_latest_checkpoint(open_sink):
@@ -96,7 +96,7 @@ def test_after_a_crash_a_table_comes_from_the_snapshot_and_the_journal():
 def test_an_open_transaction_of_another_source_hides_no_checkpoint(kafka, prefix):
     async def scenario():
         async with (
-            KafkaSink(Cluster(kafka), prefix, Inputs.of(prefix)) as sink,
+            KafkaSink(Cluster(kafka), prefix, InputTopics.of(prefix)) as sink,
             open_producer(Cluster(kafka), transactional_id=prefix) as other,
         ):
             await sink.restore("likes")
@@ -138,7 +138,7 @@ def test_a_file_that_is_not_ours_is_left_as_it_was(content):
 
 def test_a_second_collector_of_one_source_shuts_the_first_out(kafka, prefix):
     async def scenario():
-        where = Cluster(kafka), prefix, Inputs.of(prefix)
+        where = Cluster(kafka), prefix, InputTopics.of(prefix)
         async with KafkaSink(*where) as first, KafkaSink(*where) as second:
             await first.resume("likes")
             await first.send([LIKE], Checkpoint("likes", 1))
@@ -153,7 +153,7 @@ def test_a_second_collector_of_one_source_shuts_the_first_out(kafka, prefix):
 def test_a_broker_that_goes_away_is_reported_and_then_has_each_increment_once(tmp_path, prefix, monkeypatch):
     async def scenario(broker):
         cluster = Cluster(broker.address)
-        async with KafkaSink(cluster, prefix, Inputs.of(prefix)) as sink:
+        async with KafkaSink(cluster, prefix, InputTopics.of(prefix)) as sink:
             for source in ("timed", "cancelled"):
                 await sink.resume(source)
                 await sink.send([LIKE], Checkpoint(source, 1))
@@ -176,7 +176,7 @@ def test_a_broker_that_goes_away_is_reported_and_then_has_each_increment_once(tm
                 assert await sink.resume(source) == 1
                 await sink.send([LIKE], Checkpoint(source, 2))
                 assert await sink.resume(source) == 2
-        async with open_browser(cluster, [f"{prefix}.feedback"]) as browser:
+        async with open_topic_reader(cluster, [f"{prefix}.feedback"]) as browser:
             return sum([len(records) async for records in browser.everything()])
 
     async def resumed(sink, source):
@@ -188,6 +188,6 @@ def test_a_broker_that_goes_away_is_reported_and_then_has_each_increment_once(tm
 
 
 def test_a_message_with_no_type_is_named_as_the_fault(prefix):
-    sink = KafkaSink(Cluster(f"127.0.0.1:{free_port()}"), prefix, Inputs.of(prefix))
+    sink = KafkaSink(Cluster(f"127.0.0.1:{free_port()}"), prefix, InputTopics.of(prefix))
     with pytest.raises(NewspopError, match="type is not one of news, feedback, post"):
         asyncio.run(sink.send([{"id": "a", "delta": 1}]))

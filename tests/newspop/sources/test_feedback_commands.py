@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from newspop_stream.kafka.browser import open_browser
-from newspop_stream.kafka.cluster import Cluster
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.topic_reader import open_topic_reader
 from tests import in_process
 from tests.kafka_client import Kafka
 from tests.servers import ROOT, newspop_command, running, wait_for
@@ -31,7 +31,7 @@ def destination(request, prefix):
     kafka = Kafka(request.getfixturevalue("kafka"), prefix)
 
     async def committed():
-        async with open_browser(Cluster(kafka.address), list(kafka.topics[:2])) as browser:
+        async with open_topic_reader(Cluster(kafka.address), list(kafka.topics[:2])) as browser:
             return [json.loads(record.value) async for records in browser.everything() for record in records]
 
     return ["--kafka", kafka.address, "--prefix", prefix], lambda: asyncio.run(committed())

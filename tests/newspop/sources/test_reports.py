@@ -8,14 +8,14 @@ import msgspec
 import pytest
 
 from newspop.monitoring.checks import conditions, tally
-from newspop.reporting import MAX_FEEDS_LISTED, Monitor
+from newspop.monitoring.reporting import MAX_FEEDS_LISTED, Monitor
 from newspop.sources import own
 from newspop_stream.errors import SinkUnavailable
 from newspop_stream.kafka import reports as kafka_reports
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.sender import open_producer, send
-from newspop_stream.reports import Check, Report
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.producer import open_producer, send
 from newspop_stream.stores.memory import MemoryStore
+from newspop_stream.stores.reports import Check, Report
 from tests import servers
 from tests.deployment import Deployment
 from tests.newspop.sources import test_hacker_news as hacker_news
@@ -35,8 +35,8 @@ def site():
 
 @pytest.fixture
 def reports(monkeypatch):
-    monkeypatch.setattr("newspop.reporting._LEAST_PAUSE_SECONDS", 0.01)
-    monkeypatch.setattr("newspop.reporting.EVERY", 30)
+    monkeypatch.setattr("newspop.monitoring.reporting._LEAST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("newspop.monitoring.reporting.EVERY", 30)
     return Reports()
 
 

@@ -11,7 +11,7 @@ from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.engine.outputs import decode_outbox
 from newspop_stream.events import Rejection
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.protocol import Move
+from newspop_stream.stores.protocol import OffsetUpdate
 from tests.stream.scenario import (
     GRACE,
     HORIZON,
@@ -109,7 +109,7 @@ def test_any_redis_client_can_read_the_boards(redis_store, run, client, prefix):
 def test_changes_and_rejections_wait_in_the_outbox_until_they_are_sent(redis_store, run):
     engine = Engine(redis_store, Rules(), scorer_with(TITLE_MODEL), outbox=True)
     bad = Rejection(ORIGIN._replace(value=b"\xff" * 2_000_000), "too large")
-    run(engine.apply(Batch([news()], [Move("p", None, 2, START)], ["p"], [bad])))
+    run(engine.apply(Batch([news()], [OffsetUpdate("p", None, 2, START)], ["p"], [bad])))
 
     ((entry_id, entry),) = run(redis_store.unsent(10, None)).items()
     outbox = decode_outbox(entry)

@@ -7,8 +7,8 @@ import pytest
 from newspop_stream.engine.engine import Batch, Engine
 from newspop_stream.errors import Fenced, StoreUnavailable
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.protocol import Move
-from newspop_stream.stores.redis import RedisStore
+from newspop_stream.stores.protocol import OffsetUpdate
+from newspop_stream.stores.redis.store import RedisStore
 from tests.stream.scenario import HORIZON, HOUR, START, TITLE_MODEL, WINDOW, TitleModel, feedback, news, scorer_with
 
 URL = "example.com/story"
@@ -41,7 +41,7 @@ class WatchedModel(TitleModel):
 
 
 def batch(partition, events, to=HOUR, start=None, among=PARTITIONS):
-    move = Move(partition, start, (start or 0) + len(events), START + to)
+    move = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
     return Batch(events, [move], among, max_due=None)
 
 
@@ -148,7 +148,7 @@ def test_a_batch_can_be_applied_again_after_the_store_was_unavailable(s):
 
 def test_timed_work_comes_in_bounded_batches_soonest_first(s):
     s.read("p", *(news(id, at=at) for at, id in enumerate("cab")), to=2, among=["p"])
-    s.run(s.engine.apply(Batch([], [Move("p", 3, 3, START + HORIZON + HOUR)], ["p"], max_due=0)))
+    s.run(s.engine.apply(Batch([], [OffsetUpdate("p", 3, 3, START + HORIZON + HOUR)], ["p"], max_due=0)))
     outcomes = [s.run(s.engine.apply(Batch(partitions=["p"], max_due=2))) for _ in range(3)]
     assert [[change.id for change in outcome.changes] for outcome in outcomes] == [["c", "a"], ["b"], []]
     assert [outcome.due for outcome in outcomes] == [2, 1, 0]

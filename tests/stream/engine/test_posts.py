@@ -8,12 +8,12 @@ import pytest
 from newspop.files.row_events import Line
 from newspop_stream.engine.engine import Engine
 from newspop_stream.events import Post
-from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
-from newspop_stream.rules.shelf import POST_LIFE, SHOWN
+from newspop_stream.rules.top_posts import POST_LIFE, SHOWN
+from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.stores.protocol import POST_TOPICS
-from newspop_stream.stores.redis import open_redis
+from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import HOUR, MINUTE
 
 

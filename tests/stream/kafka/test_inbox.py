@@ -3,14 +3,14 @@ from types import SimpleNamespace
 from aiokafka import TopicPartition
 
 from newspop_stream.kafka.inbox import Inbox
-from newspop_stream.kafka.reader import Cursor, Run
+from newspop_stream.kafka.reader import Fetch, PartitionState
 
 
 def taken(run, *spans):
-    inbox, cursor = Inbox(), Cursor(TopicPartition("news", 0), None)
+    inbox, cursor = Inbox(), PartitionState(TopicPartition("news", 0), None)
     for start, end in spans:
         records = [SimpleNamespace(offset=offset, value=b"") for offset in range(start, end)]
-        run(inbox.put([Run(cursor, start, end, records, 0, None, 0, False)]))
+        run(inbox.put([Fetch(cursor, start, end, records, 0, None, 0, False)]))
     return cursor, run(inbox.take())
 
 

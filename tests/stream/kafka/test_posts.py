@@ -6,9 +6,9 @@ from aiokafka import AIOKafkaProducer
 
 from newspop.sinks.kafka import KafkaSink
 from newspop.sinks.protocol import Checkpoint
-from newspop_stream.inputs import Inputs
-from newspop_stream.kafka.cluster import Cluster
-from newspop_stream.kafka.topics import present
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.client.topics import present
 from newspop_stream.times import HOUR, SECOND, wall_time
 from tests.in_process import run
 from tests.post_samples import post, text_of, write_rows
@@ -16,7 +16,7 @@ from tests.post_samples import post, text_of, write_rows
 
 def test_live_posts_equal_a_replays_and_need_no_topic_until_they_are_scored(live, posts_model):
     kafka, redis = (["--prefix", live.prefix, *where] for where in (live.options[:2], live.options[2:4]))
-    cluster, inputs = Cluster(live.kafka.address), Inputs.of(live.prefix)
+    cluster, inputs = Cluster(live.kafka.address), InputTopics.of(live.prefix)
     plain = live.start_worker()
     run("publish", write_rows("news.jsonl", [{"id": "a", "title": "Fair opens", "topic": "town"}]), *kafka)
     live.wait_for(lambda: live.item("a") and live.redis.hlen(f"{live.prefix}:workers"))

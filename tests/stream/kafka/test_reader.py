@@ -4,7 +4,7 @@ from unittest.mock import AsyncMock, Mock
 
 from aiokafka import TopicPartition
 
-from newspop_stream.inputs import Inputs
+from newspop_stream.kafka.client.inputs import InputTopics
 from newspop_stream.kafka.reader import Reader
 from newspop_stream.times import DAY
 
@@ -16,7 +16,7 @@ def test_an_answer_that_lay_unread_during_a_pause_does_not_move_the_clock_past_t
     consumer = Mock(beginning_offsets=offsets, end_offsets=offsets, getmany=AsyncMock(return_value={}))
     consumer.position = AsyncMock(return_value=0)
     consumer.highwater.return_value, consumer.partitions_for_topic.return_value = 0, [0]
-    reader = Reader(Inputs.of("p"), AsyncMock(return_value={}))
+    reader = Reader(InputTopics.of("p"), AsyncMock(return_value={}))
 
     def time_after_an_empty_answer(read_at):
         consumer.last_poll_timestamp.return_value = read_at

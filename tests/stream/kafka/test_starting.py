@@ -8,7 +8,7 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from newspop_stream.kafka.topics import _default_replication
+from newspop_stream.kafka.client.topics import _default_replication
 from newspop_stream.times import DAY, HOUR, MINUTE, wall_time
 from tests import servers
 from tests.deployment import Deployment

@@ -6,25 +6,25 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from newspop.training import fit
-from newspop_models.accuracy import Accuracy
-from newspop_models.hourly import BoostedGain
-from newspop_models.learning import Round
+from newspop.offline.training import fit
+from newspop_models.forecast.next_hour import BoostedGain
 from newspop_models.model_file import dump_scorer, load_model
 from newspop_models.paper1.baselines import SourceAverage
 from newspop_models.paper1.recipe import Recipe
 from newspop_models.paper2.gain import PaperGain
 from newspop_models.per_topic import PerTopic
-from newspop_models.schedule import Marks
+from newspop_models.training.accuracy import Accuracy
+from newspop_models.training.rounds import Round
+from newspop_models.training.schedule import LearnerOffsets
 from newspop_stream.engine.engine import Engine
-from newspop_stream.engine.scoring import lessons_of
+from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.kafka.model_keeper import ModelKeeper
 from newspop_stream.learning.learner import Learner
-from newspop_stream.learning.process import Job
+from newspop_stream.learning.process import LearnerJob
 from newspop_stream.learning.registry import KEPT_VERSIONS, Registry, seed
-from newspop_stream.replay import Replay
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore
 from tests import audience
 from tests.stream.scenario import DAY, GRACE, HORIZON, START
@@ -91,8 +91,8 @@ def test_after_a_sudden_shift_a_learning_model_recovers_and_a_frozen_one_does_no
 
 def test_a_candidate_that_does_worse_on_recent_items_is_not_promoted():
     """The older items in this round are misleading; the latest are like those that the model knows."""
-    lessons = lessons_of(settled(600, favourite=lambda number: "Comet" if number < 300 else "Volcano"))
-    round_ = Round(trained(), lessons, len(lessons), Marks())
+    lessons = training_set_of(settled(600, favourite=lambda number: "Comet" if number < 300 else "Volcano"))
+    round_ = Round(trained(), lessons, len(lessons), LearnerOffsets())
     round_.run()
     assert round_.scorer.model is trained().model
     assert round_.marks.model == 0
@@ -100,12 +100,12 @@ def test_a_candidate_that_does_worse_on_recent_items_is_not_promoted():
 
 @pytest.mark.parametrize("recipe", [None, "mars"])
 def test_one_absurd_count_does_not_wreck_the_model(recipe):
-    lessons = lessons_of(settled(900))
+    lessons = training_set_of(settled(900))
     poisoned = replace(lessons, counts=np.where(np.arange(len(lessons)) == 17, 1e15, lessons.counts))
     poor = fit(settled(40, favourite=lambda number: "Comet"), Rules(), Recipe(recipe) if recipe else None)
     errors = []
     for given in (lessons, poisoned):
-        round_ = Round(poor, given, len(given), Marks())
+        round_ = Round(poor, given, len(given), LearnerOffsets())
         round_.run()
         assert round_.scorer.model is not poor.model
         errors.append(np.abs(np.log1p(round_.scorer.model.predict(lessons.stories)) - np.log1p(lessons.counts)).mean())
@@ -119,7 +119,7 @@ def test_one_absurd_count_does_not_wreck_the_model(recipe):
 )
 def test_learned_forecasts_beat_the_count_so_far_and_their_intervals_hold(feed):
     _, examples = play(audience.events(1800, **feed))
-    accuracy = Accuracy.of_backtest(lessons_of(examples), HORIZON_SECONDS, warm_up=900)
+    accuracy = Accuracy.of_backtest(training_set_of(examples), HORIZON_SECONDS, warm_up=900)
     errors = {(row["age"], row["method"]): row.get("rmsle") for row in accuracy.by_age()}
     assert errors[3600, "newspop"] < 0.4 * min(errors[0, "newspop"], errors[3600, "count so far"])
     for row in accuracy.intervals():
@@ -195,19 +195,19 @@ def test_training_caps_an_absurd_count_too():
     examples = settled(400)
     examples[17].count = 1e15
     model = fit(examples, Rules(), SourceAverage()).model
-    assert model.predict(lessons_of(examples).stories).max() < 200
+    assert model.predict(training_set_of(examples).stories).max() < 200
 
 
 def test_a_recipe_that_was_tuned_is_refitted_with_its_settings_on_however_short_a_span():
     tuned = fit(settled(600), Rules(), Recipe("svm", search=True))
     stored = load_model(dump_scorer(tuned))
-    lessons = lessons_of(settled(100))
+    lessons = training_set_of(settled(100))
     assert clone(stored.model).fit(lessons.stories, lessons.counts).tuned_ == tuned.model.tuned_
 
 
 def test_a_worker_keeps_its_model_when_the_new_version_cannot_be_read(run, store, caplog):
     engine = Engine(store, Rules())
-    keeper = ModelKeeper(engine, Job("", "", HORIZON, False), dump_scorer(trained()))
+    keeper = ModelKeeper(engine, LearnerJob("", "", HORIZON, False), dump_scorer(trained()))
     run(keeper.adopt())
     in_use, registry = engine.scorer, run(Registry.read(store))
     registry.add(b"from a later release", "test", START)

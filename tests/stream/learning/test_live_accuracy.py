@@ -6,9 +6,9 @@ from functools import cache
 import msgspec
 import pytest
 
-from newspop_models.accuracy import Accuracy
+from newspop_models.training.accuracy import Accuracy
+from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import Example
-from newspop_stream.engine.scoring import lessons_of
 from newspop_stream.learning.learner import Learner
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.stores.protocol import Commit
@@ -59,7 +59,7 @@ async def live(store):
 
 
 def backtest(examples):
-    return Accuracy.of_backtest(lessons_of(examples), HORIZON / 1000, len(examples) - JUDGED).as_stats()
+    return Accuracy.of_backtest(training_set_of(examples), HORIZON / 1000, len(examples) - JUDGED).as_stats()
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_baselines_whose_write_was_lost_catch_up_from_the_queue(run, monkeypatch
 
 
 def test_what_is_kept_for_the_baselines_stops_growing_however_many_the_sources(run, monkeypatch):
-    monkeypatch.setattr("newspop_models.accuracy_baselines._MOST_SOURCES", 200)
+    monkeypatch.setattr("newspop_models.training.accuracy_baselines._MOST_SOURCES", 200)
     store, examples = MemoryStore(), settled(3000, 100, sources=2000)
     run(measure_in_rounds(store, examples[:1000], 250))
     size = len(run(store.model_file(0)))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from newspop_stream.schema import decode_news
+from newspop_stream.messages.schema import decode_news
 from tests.stream.scenario import HORIZON, HOUR, ORIGIN, START, WINDOW, news
 
 URL = "https://example.com/story"

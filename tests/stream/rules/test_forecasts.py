@@ -1,9 +1,9 @@
 import pytest
 
-from newspop_models.forecasting import GrowthCurve
+from newspop_models.forecast.growth import GrowthCurve
 from tests.stream.scenario import HORIZON, HOUR, MINUTE, PREDICTED
 
-RUNGS = [15 * MINUTE, 30 * MINUTE, *(hours * HOUR for hours in (1, 2, 3, 6, 12, 24, 36))]
+FORECAST_AGES = [15 * MINUTE, 30 * MINUTE, *(hours * HOUR for hours in (1, 2, 3, 6, 12, 24, 36))]
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def s(scenario_with):
 def test_silence_lowers_the_forecast_at_each_rung_but_never_below_the_count(s):
     s.news().feedback(at=MINUTE, count=50).until(HORIZON - 1)
     times, states, scores = zip(*s.history()[1:], strict=True)
-    assert (list(times), set(states)) == ([MINUTE, *RUNGS], {"forecast"})
+    assert (list(times), set(states)) == ([MINUTE, *FORECAST_AGES], {"forecast"})
     assert sorted(scores, reverse=True) == list(scores)
     assert scores[-1] > 50
 

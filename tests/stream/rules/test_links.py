@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newspop_stream.rules.address import MAX_ITEMS_PER_LINK
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.links import LinkRules
+from newspop_stream.rules.targets import MAX_ITEMS_PER_LINK
 from tests.stream.scenario import GRACE, HORIZON, HOUR, WINDOW
 
 SITE = "https://paper.example"

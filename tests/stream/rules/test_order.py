@@ -2,7 +2,7 @@
 
 import pytest
 
-from newspop_stream.rules.address import MAX_HELD_PER_PLATFORM
+from newspop_stream.rules.targets import MAX_HELD_PER_PLATFORM
 from tests.stream.scenario import GRACE, HORIZON, HOUR, MINUTE, WINDOW, Scenario
 
 URL = "https://example.com/story"

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from newspop_stream.errors import Fenced
-from newspop_stream.stores.protocol import Commit, Move, Progress
+from newspop_stream.stores.protocol import Commit, OffsetUpdate, StreamState
 
 
 def everything(**changes):
@@ -14,7 +14,7 @@ def everything(**changes):
     parts = {
         "clock": 5000,
         "since": 1000,
-        "moves": [Move("p", None, 3, 6000)],
+        "moves": [OffsetUpdate("p", None, 3, 6000)],
         "expected": {"item:a": None},
         "records": {"item:a": b'{"id":"a"}'},
         "due": {"item:a": 7000},
@@ -43,7 +43,7 @@ def contents(store, run):
 
 def test_a_new_store_is_empty(contents):
     assert contents() == {
-        "progress": Progress(0, None, {}, {}, [], 0, []),
+        "progress": StreamState(0, None, {}, {}, [], 0, []),
         "records": [None, None],
         "due": [],
         "boards": [[], []],
@@ -57,7 +57,7 @@ def test_a_new_store_is_empty(contents):
 def test_a_commit_writes_everything(store, run, contents):
     assert run(store.commit(everything())) == []
     assert contents() == {
-        "progress": Progress(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2, []),
+        "progress": StreamState(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2, []),
         "records": [b'{"id":"a"}', None],
         "due": ["item:a"],
         "boards": [[b'{"id":"a"}']] * 2,
@@ -79,17 +79,17 @@ def test_a_conflict_names_the_changed_records_and_writes_nothing(store, run, con
 
 @pytest.mark.parametrize(("partition", "start"), [("q", None), ("q", 2), ("q", 4), ("unread", 0)])
 def test_a_move_from_the_wrong_offset_is_fenced_and_writes_nothing(store, run, contents, partition, start):
-    run(store.commit(Commit(1, 1, [Move("q", None, 3, 1)])))
+    run(store.commit(Commit(1, 1, [OffsetUpdate("q", None, 3, 1)])))
     before = contents()
     with pytest.raises(Fenced, match=partition):
-        run(store.commit(everything(moves=[Move("p", None, 1, 2), Move(partition, start, 9, 2)])))
+        run(store.commit(everything(moves=[OffsetUpdate("p", None, 1, 2), OffsetUpdate(partition, start, 9, 2)])))
     assert contents() == before
 
 
 def test_offsets_are_exact_beyond_the_precision_of_a_float(store, run):
-    run(store.commit(Commit(1, 1, [Move("p", None, 2**60 + 1, 1)])))
+    run(store.commit(Commit(1, 1, [OffsetUpdate("p", None, 2**60 + 1, 1)])))
     with pytest.raises(Fenced):
-        run(store.commit(Commit(1, 1, [Move("p", 2**60, 0, 1)])))
+        run(store.commit(Commit(1, 1, [OffsetUpdate("p", 2**60, 0, 1)])))
     assert run(store.progress()).offsets == {"p": 2**60 + 1}
 
 

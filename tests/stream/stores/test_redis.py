@@ -7,7 +7,7 @@ import redis
 
 from newspop_stream.errors import NewspopError, StoreUnavailable
 from newspop_stream.rules.settings import Rules
-from newspop_stream.stores.protocol import Commit, Move
+from newspop_stream.stores.protocol import Commit, OffsetUpdate
 from tests import servers
 from tests.stream.scenario import HOUR, Scenario
 
@@ -15,9 +15,9 @@ from tests.stream.scenario import HOUR, Scenario
 def test_a_full_redis_refuses_a_commit_whole(tmp_path, connect, run):
     with servers.redis_server(tmp_path) as url, redis.Redis.from_url(url, protocol=2) as client:
         store = connect(url, "full")
-        run(store.commit(Commit(1, 1, [Move("p", None, 1, 1)], records={"item:old": b"1"})))
+        run(store.commit(Commit(1, 1, [OffsetUpdate("p", None, 1, 1)], records={"item:old": b"1"})))
         before = {key: client.dump(key) for key in client.scan_iter()}
-        commit = Commit(2, 1, [Move("p", 1, 2, 2)], records={"item:old": None, "item:new": b"2"})
+        commit = Commit(2, 1, [OffsetUpdate("p", 1, 2, 2)], records={"item:old": None, "item:new": b"2"})
         client.config_set("maxmemory", 1)
         with pytest.raises(StoreUnavailable, match="maxmemory"):
             run(store.commit(commit))
@@ -36,7 +36,7 @@ def test_a_commit_that_crosses_the_memory_limit_is_never_left_half_written(tmp_p
         def fill():
             for turn in range(100):
                 records = {f"item:{turn}-{number}": b"x" * 100 for number in range(1000)}
-                move = Move("p", turn or None, turn + 1, 1)
+                move = OffsetUpdate("p", turn or None, turn + 1, 1)
                 run(store.commit(Commit(1, 1, [move], records=records, stats={"turns": 1})))
 
         with pytest.raises(StoreUnavailable, match="maxmemory"):
@@ -131,7 +131,9 @@ def dump(client, prefix):
 
 @pytest.mark.parametrize("key", ["top:news", "hot:news", "due", "times", "stats", "topics", "examples", "outbox"])
 def test_a_key_of_the_wrong_type_is_named_and_nothing_is_written(redis_store, run, client, prefix, key):
-    commit = Commit(1, 1, [Move("p", None, 1, 1)], records={"item:a": b"1"}, due={"item:a": 5}, stats={"news": 1})
+    commit = Commit(
+        1, 1, [OffsetUpdate("p", None, 1, 1)], records={"item:a": b"1"}, due={"item:a": 5}, stats={"news": 1}
+    )
     commit.boards, commit.examples, commit.outbox = {(b, "news"): {"a": 1} for b in ("top", "hot")}, [b"{}"], b"x"
     client.rpush(f"{prefix}:{key}", "someone else's")
     before = dump(client, prefix)
@@ -157,7 +159,7 @@ def test_a_batch_read_before_redis_lost_data_does_not_bring_the_old_clock_back(r
 
 
 def test_the_input_waits_while_the_outbox_is_full(redis_store, run, monkeypatch):
-    monkeypatch.setattr("newspop_stream.stores.redis_plan.MAX_OUTBOX_BYTES", 10_000)
+    monkeypatch.setattr("newspop_stream.stores.redis.plan.MAX_OUTBOX_BYTES", 10_000)
     commit = Commit(1, 1, stats={"news": 1}, outbox=b"x" * 1000)
 
     def fill():
@@ -174,7 +176,7 @@ def test_the_input_waits_while_the_outbox_is_full(redis_store, run, monkeypatch)
 
 
 def test_a_writer_that_was_alone_still_meets_a_rivals_write(run, connect, redis_url, prefix, monkeypatch):
-    monkeypatch.setattr("newspop_stream.stores.redis._RIVALS_REMEMBERED_SECONDS", 0)
+    monkeypatch.setattr("newspop_stream.stores.redis.store._RIVALS_REMEMBERED_SECONDS", 0)
     ours, rival = connect(redis_url, prefix), connect(redis_url, prefix)
 
     def change(old, new):

@@ -12,7 +12,7 @@ from newspop.sources.feeds.entries import read_page
 from newspop.sources.feeds.identity import assign_ids
 from newspop.sources.feeds.memory import Memory
 from newspop.sources.feeds.settings import MAX_BYTES, FeedError, Parsing
-from newspop_stream.schema import decode_news
+from newspop_stream.messages.schema import decode_news
 from newspop_stream.times import HOUR, format_time, wall_time
 from tests.services.feeds import item, rss
 

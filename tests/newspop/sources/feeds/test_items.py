@@ -12,9 +12,9 @@ from newspop.sources.feeds.memory import Memory, digest
 from newspop.sources.feeds.outbox import CHECKPOINT, Change, Outbox
 from newspop.sources.feeds.settings import Parsing
 from newspop_stream.errors import SinkUnavailable
+from newspop_stream.messages.schema import decode_news
 from newspop_stream.rules.item import edit, publish
 from newspop_stream.rules.settings import Rules
-from newspop_stream.schema import decode_news
 from newspop_stream.times import HOUR, format_time, wall_time
 from tests.services.feeds import item, rss
 from tests.services.sinks import ListSink

@@ -1,0 +1,1 @@
+"""The arrays that models take: items, their trails of counts, and training sets."""

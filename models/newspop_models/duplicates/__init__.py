@@ -1,0 +1,1 @@
+"""Finding near-duplicate items, which the boards fold into one entry."""

@@ -1,0 +1,1 @@
+"""Fitting a scorer, improving it in rounds, and measuring its accuracy."""

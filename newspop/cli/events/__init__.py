@@ -1,0 +1,1 @@
+"""Commands that bring events in and take them out."""

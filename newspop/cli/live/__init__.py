@@ -1,0 +1,1 @@
+"""Commands that start and look after the running system."""

@@ -1,0 +1,1 @@
+"""The processes that keep running: run, worker, serve, collect, record and the demo."""

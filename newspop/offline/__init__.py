@@ -1,0 +1,1 @@
+"""Work on files, with no server: train, predict, replay, evaluate and check."""

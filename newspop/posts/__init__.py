@@ -1,1 +1,0 @@
-"""Social posts: their boards, their labels and their models."""

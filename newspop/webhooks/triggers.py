@@ -1,0 +1,176 @@
+"""Webhooks: look at the boards for items to announce, and queue each once for every endpoint."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import aclosing
+from functools import partial
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import msgspec
+
+from newspop.api.shapes import Item
+from newspop.monitoring.reporting import Monitor
+from newspop.tasks import keep_up, together
+from newspop.webhooks.delivery import deliver
+from newspop.webhooks.evidence import Evidence, Standing
+from newspop.webhooks.settings import Webhooks
+from newspop_stream.steady_clock import DOUBT_LASTS, steady_time
+from newspop_stream.stores.protocol import Store, item_key
+from newspop_stream.stores.webhook_queues import MAX_PENDING, WebhookMessage
+from newspop_stream.times import DAY, SECOND, format_time, parse_duration
+
+logger = logging.getLogger(__name__)
+
+TOP, HIT = "item.entered_top", "item.likely_hit"
+
+_LOOK_SECONDS = 1.0
+_FORGET_SECONDS = DOUBT_LASTS / SECOND
+_STEP = 200
+_DEPTHS = (_STEP, 2000, 10_000)
+_REST_PER_WORK = 19
+
+
+class _Sighting(NamedTuple):
+    item: Standing
+    document: bytes
+    details: dict[str, Any]
+
+
+_standing = msgspec.json.Decoder(Standing).decode
+Look = Callable[[], AsyncIterator[list[_Sighting]]]
+
+
+async def send_webhooks(store: Store, settings: Webhooks, monitor: Monitor) -> None:
+    """Until cancelled. With no endpoint, it only clears away what earlier ones have left."""
+    evidence = Evidence(store)
+    looks: dict[str, Look] = {}
+    if settings.endpoints and settings.top:
+        looks[TOP] = partial(_first_places, store, evidence, settings.top)
+    if settings.endpoints and settings.p_hit < 1:
+        looks[HIT] = partial(_likely_hits, store, evidence, settings.p_hit)
+    queues = {(endpoint, kind): f"{endpoint.name}:{kind}" for endpoint in settings.endpoints for kind in looks}
+    await together(
+        keep_up(partial(_forget, store), _LOOK_SECONDS),
+        *(
+            _Lookout(store, kind, look, [queues[endpoint, kind] for endpoint in settings.endpoints]).run()
+            for kind, look in looks.items()
+        ),
+        *(
+            deliver(store.notices, [queues[endpoint, kind] for kind in looks], endpoint, settings.keys, monitor)
+            for endpoint in settings.endpoints
+        ),
+    )
+
+
+async def _forget(store: Store) -> None:
+    """By the earliest of the times some minutes apart, since a clock may be wrong for a while, even at start-up."""
+
+    async def now() -> int:
+        return min(int((await store.meta()).get("clock", 0)), steady_time())
+
+    before = await now()
+    await asyncio.sleep(_FORGET_SECONDS)
+    await store.notices.forget(min(before, await now()))
+
+
+async def _first_places(store: Store, evidence: Evidence, k: int) -> AsyncIterator[list[_Sighting]]:
+    """Items with no evidence take no place, so they cannot keep another out."""
+    await evidence.refresh()
+    for topic in await store.topics():
+        rank = 0
+        async with aclosing(_hottest(store, topic, k)) as steps:
+            async for ids in steps:
+                sightings = []
+                for item, document in await _read(store, ids):
+                    if rank < k and evidence.supports(item):
+                        rank += 1
+                        sightings.append(_Sighting(item, document, {"topic": topic, "rank": rank}))
+                yield sightings
+                if rank == k:
+                    break
+
+
+async def _hottest(store: Store, topic: str, k: int) -> AsyncGenerator[list[str], None]:
+    """The ids of a hot board, best first and each once: the first k, and then ever more."""
+    seen: set[str] = set()
+    for depth in (k, *_DEPTHS):
+        ids = await store.ranked("hot", [topic], depth)
+        unseen = [item_id for item_id in ids if item_id not in seen]
+        seen.update(unseen)
+        for start in range(0, len(unseen), _STEP):
+            yield unseen[start : start + _STEP]
+        if len(ids) < depth:
+            return
+
+
+async def _likely_hits(store: Store, evidence: Evidence, threshold: float) -> AsyncIterator[list[_Sighting]]:
+    await evidence.refresh()
+    for topic in await store.topics():
+        async for ids in store.ranked_ids(topic, _STEP):
+            items = await _read(store, ids)
+            yield [
+                _Sighting(item, document, {}) for item, document in items if evidence.chance_of_hit(item) > threshold
+            ]
+
+
+async def _read(store: Store, ids: Sequence[str]) -> list[tuple[Standing, bytes]]:
+    documents = await store.records([item_key(item_id) for item_id in ids])
+    return [(_standing(document), document) for document in documents if document]
+
+
+class _Lookout:
+    def __init__(self, store: Store, kind: str, look: Look, queues: Sequence[str]) -> None:
+        self._store, self._kind, self._look = store, kind, look
+        self._offered: dict[str, set[str]] = {queue: set() for queue in queues}
+        """What each queue took in the last round. It only saves work: the store decides what is new."""
+        self._full: set[str] = set()
+
+    async def run(self) -> None:
+        await keep_up(self._round, _LOOK_SECONDS)
+
+    async def _round(self) -> None:
+        """The first round ever finds the queues closed, so what was on the boards by then is not announced."""
+        window = parse_duration((await self._store.meta()).get("window", "0s"))
+        offered: dict[str, set[str]] = {queue: set() for queue in self._offered}
+        async for sightings in _paced(self._look()):
+            for queue, before in self._offered.items():
+                new = [seen for seen in sightings if seen.item.id not in before and seen.item.id not in offered[queue]]
+                if not new or await self._offer(queue, [self._notice(seen, window) for seen in new]):
+                    offered[queue].update(seen.item.id for seen in sightings)
+        for queue in offered:
+            await self._offer(queue, [], then_open=True)
+        self._offered = offered
+
+    async def _offer(self, queue: str, notices: Sequence[WebhookMessage], *, then_open: bool = False) -> bool:
+        if await self._store.notices.offer(queue, notices, steady_time(), then_open=then_open):
+            self._full.discard(queue)
+            return True
+        if queue not in self._full:
+            logger.warning("webhook %s has %d messages pending, and takes no more for now", queue, MAX_PENDING)
+            self._full.add(queue)
+        return False
+
+    def _notice(self, seen: _Sighting, window: int) -> WebhookMessage:
+        document = msgspec.json.decode(seen.document)
+        data = seen.details | {"item": {name: document.get(name) for name in Item.model_fields}}
+        digest = sha256(f"{self._kind} {seen.item.published} {seen.item.id}".encode()).hexdigest()
+        body = msgspec.json.encode({"type": self._kind, "timestamp": format_time(steady_time()), "data": data})
+        # Not by its time of publication, which changes when a wrong clock is put right.
+        subject = sha256(seen.item.id.encode()).hexdigest()[:32]
+        return WebhookMessage(f"msg_{digest[:32]}", body, seen.item.published + window + DAY, subject)
+
+
+async def _paced(steps: AsyncIterator[list[_Sighting]]) -> AsyncIterator[list[_Sighting]]:
+    """Rest in proportion to each step, so that large boards take longer instead of more of a core."""
+    began, owed = time.thread_time(), 0.0
+    async for step in steps:
+        # Other tasks run while a step waits for Redis; the cap keeps their work from starving us.
+        owed += min(time.thread_time() - began, 0.002) * _REST_PER_WORK
+        yield step
+        if owed > 0.005:
+            await asyncio.sleep(owed)
+            owed = 0.0
+        began = time.thread_time()

@@ -1,0 +1,1 @@
+"""Using Kafka outside the workers' consumer group: connecting, creating topics, sending and reading."""

@@ -1,0 +1,91 @@
+"""Queues of notices in Redis: a sorted set of what is remembered, one of what is due, and a hash for the rest.
+
+No key expires, since that would go by Redis's wall clock. One more sorted set has when each queue was last used.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from redis.asyncio import Redis
+
+from newspop_stream.stores.redis.client import reaching
+from newspop_stream.stores.webhook_queues import IDLE_QUEUE_LIFE, MAX_PENDING, Claim, WebhookMessage
+
+_OFFER = """
+local remembered, due, held, queues = unpack(KEYS)
+local now, then_open, most, queue = unpack(ARGV, 1, 4)
+local has_room = redis.call('ZCARD', due) < tonumber(most)
+if has_room then
+  local is_open = redis.call('HEXISTS', held, 'open') == 1
+  for i = 5, #ARGV, 4 do
+    local id, body, remember_until, subject = unpack(ARGV, i, i + 3)
+    local is_new = redis.call('ZADD', remembered, 'NX', remember_until, subject) == 1
+    if is_new and is_open and not redis.call('ZSCORE', remembered, id) then
+      redis.call('ZADD', due, now, id)
+      redis.call('HSET', held, 'body:' .. id, body)
+    end
+  end
+  if then_open == '1' then redis.call('HSET', held, 'open', 1) end
+end
+redis.call('ZADD', queues, now, queue)
+for i = 1, 3 do redis.call('PERSIST', KEYS[i]) end
+return has_room
+"""
+_CLAIM = """
+local due, held = KEYS[2], KEYS[3]
+local id = redis.call('ZRANGEBYSCORE', due, '-inf', ARGV[1], 'LIMIT', 0, 1)[1]
+if not id then return false end
+redis.call('ZADD', due, ARGV[2], id)
+return {id, redis.call('HGET', held, 'body:' .. id), redis.call('HINCRBY', held, 'attempts:' .. id, 1)}
+"""
+
+
+class RedisWebhookQueues:
+    """`prefix` ends in a colon."""
+
+    def __init__(self, client: Redis, prefix: str) -> None:
+        self._redis: Any = client
+        self._prefix = prefix
+        self._queues = prefix + "notices"
+        self._offer, self._claim = client.register_script(_OFFER), client.register_script(_CLAIM)
+
+    async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
+        arguments: list[Any] = [now, int(then_open), MAX_PENDING, queue]
+        arguments += (part for notice in notices for part in notice)
+        with reaching(self._redis):
+            return bool(await self._offer([*self._keys(queue), self._queues], arguments))
+
+    async def claim(self, queue: str, now: int, until: int) -> Claim | None:
+        with reaching(self._redis):
+            found = await self._claim(self._keys(queue), [now, until])
+        return Claim(found[0].decode(), found[1], found[2]) if found else None
+
+    async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
+        _, due, held = self._keys(queue)
+        writing = self._redis.pipeline()
+        if retry_at is None:
+            writing.zrem(due, notice_id).hdel(held, f"body:{notice_id}", f"attempts:{notice_id}")
+        else:
+            writing.zadd(due, {notice_id: retry_at}, xx=True)
+        with reaching(self._redis):
+            await writing.execute()
+
+    async def bring_forward(self, queue: str, now: int, latest: int) -> None:
+        _, due, _ = self._keys(queue)
+        with reaching(self._redis):
+            late = await self._redis.zrangebyscore(due, f"({latest}", "+inf")
+            if late:
+                await self._redis.zadd(due, dict.fromkeys(late, now), xx=True)
+
+    async def forget(self, now: int) -> None:
+        writing = self._redis.pipeline()
+        with reaching(self._redis):
+            for queue, offered_at in await self._redis.zrange(self._queues, 0, -1, withscores=True):
+                remembered, due, held = self._keys(queue.decode())
+                writing.zremrangebyscore(remembered, "-inf", f"({now}")
+                if offered_at + IDLE_QUEUE_LIFE < now:
+                    writing.delete(remembered, due, held).zrem(self._queues, queue)
+            await writing.execute()
+
+    def _keys(self, queue: str) -> list[str]:
+        return [f"{self._prefix}notices:{queue}:{part}" for part in ("remembered", "due", "held")]

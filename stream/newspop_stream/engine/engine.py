@@ -1,7 +1,7 @@
 """The engine: one read, vectorised scoring, one atomic write."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, filterfalse, repeat
 
@@ -84,7 +84,7 @@ class Engine:
             await self.apply(Batch(relinked=keys[first : first + _RELINKED_AT_ONCE]))
         await self.store.set_meta({"links": ours})
 
-    async def apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> Outcome:
+    async def apply(self, batch: Batch) -> Outcome:
         """Apply a batch exactly once. After `StoreUnavailable` it is safe to call again with the same one."""
         progress = await self.store.progress()
         if self.settings and progress.settings not in ("", self.settings):
@@ -109,7 +109,7 @@ class Engine:
             await self._decide(working_set, events, activity, progress, clock, predicted, bool(batch.relinked))
             rejections = [*batch.rejections, *(rejection for _, rejection in working_set.rejections)]
             commit = Commit(clock, activity.since, moves, gauges=batch.gauges, clock_read=progress.clock)
-            commit.last_write, commit.on_sent = progress.last_write, on_sent
+            commit.last_write = progress.last_write
             commit.heard, commit.oldest_hour = list(activity.newly_heard), oldest_hour_kept(clock, self.rules)
             oldest_day = activity.traffic.oldest_day(clock)
             commit.daily = {counter: n for counter, n in activity.traffic.gains.items() if counter[0] >= oldest_day}

@@ -220,7 +220,7 @@ class Worker:
 
     async def _apply(self, batch: Batch, on_sent: Callable[[], None] = lambda: None) -> int:
         async with self._turn:
-            outcome = await retried(lambda: self._engine.apply(batch, on_sent))
+            outcome = await retried(lambda: self._engine.apply(batch))
         self._stats.note(batch, outcome)
         return outcome.due
 

@@ -1,6 +1,6 @@
 """What the engine asks of a store."""
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -77,8 +77,6 @@ class Commit:
     forgotten_days: Sequence[int] = ()
     examples: Sequence[bytes] = ()
     outbox: bytes | None = None
-    on_sent: Callable[[], None] = lambda: None
-    """A store that makes us wait calls this once it no longer needs the event loop."""
     gauges: Mapping[str, str] = field(default_factory=dict)
     """Fields of `stats` to set."""
     last_write: str = ""

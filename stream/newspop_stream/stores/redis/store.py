@@ -47,6 +47,8 @@ class RedisStore(RedisKeyspace):
     def __init__(self, client: Redis, prefix: str) -> None:
         super().__init__(client, prefix)
         self.notices = RedisWebhookQueues(client, self._prefix)
+        self.commit_in_flight = asyncio.Event()
+        """Set while Redis works on a commit, which leaves our processor free."""
         self._writer = uuid4().hex
         self._has_rivals_until = 0.0
         self._ranked = client.register_script(files(__package__).joinpath("ranked.lua").read_text())
@@ -125,7 +127,10 @@ class RedisStore(RedisKeyspace):
             with reaching(self._redis):
                 # Redis keeps a script that it has compiled, so sending the text each time costs next to nothing.
                 command = ("EVAL", _SCRIPT, len(keys), *keys, plan, commit.outbox or b"", expected)
-                verdict, *names = await call(self._redis, command, commit.on_sent)
+                try:
+                    verdict, *names = await call(self._redis, command, self.commit_in_flight.set)
+                finally:
+                    self.commit_in_flight.clear()
             if verdict == b"fenced":
                 raise Fenced(names[0].decode())
             if verdict != b"alone":

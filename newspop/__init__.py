@@ -1,19 +1,17 @@
 """newspop: real-time news popularity scoring."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from newspop_models.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from newspop.offline.replaying import replay
-    from newspop.query.explanations import explain
+    from newspop.offline.replaying import replay as replay
+    from newspop.query.explanations import explain as explain
 
-__all__ = ["explain", "replay"]
-
-_HOMES = {"explain": "newspop.query.explanations", "replay": "newspop.offline.replaying"}
-
-
-def __getattr__(name: str) -> Any:
-    """Imported on first use, which keeps the command line quick to start."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "replay": ".offline.replaying",
+        "explain": ".query.explanations",
+    },
+)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib.metadata import version
 
-from newspop_stream.messages.spellings import read_time
+from newspop_models.data.spellings import read_time
 from newspop_stream.times import SECOND, to_millis, wall_time
 
 USER_AGENT = f"newspop/{version('newspop')}"

@@ -4,6 +4,7 @@ This asks only for predictions, so it serves every model alike.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ import numpy as np
 
 from newspop_models.data.items import ItemTable
 from newspop_models.data.trails import Trails
-from newspop_models.model import Model
-from newspop_models.scorer import Scorer
-from newspop_models.text.hashing import MAX_CHARS
+from newspop_models.scorer import Model, Scorer
+from newspop_models.text import hashing
+from newspop_models.text.hashing import MAX_CHARS, Word
 
-_WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”–—…、。，]+")
+_SITE = re.compile(r"(?:.*?//)?[^/]*", re.DOTALL)
+_SHORTEST_SILENCE = 60
 
 
 class Effect(NamedTuple):
@@ -26,41 +28,77 @@ class Effect(NamedTuple):
     """One plus the score with it, over one plus the score without it."""
 
 
-def text_effects(model: Model, story: ItemTable) -> list[Effect]:
-    """For one story, the strongest first. A word is taken out of the title, the headline and the URL's path."""
-    title, headline = story.title[0][:MAX_CHARS], story.headline[0][:MAX_CHARS]
-    site, path = re.match(r"((?:.*?//)?[^/]*)(.*)", story.url[0], re.DOTALL).groups()  # type: ignore[union-attr]
-    words = list(dict.fromkeys(word.lower() for word in _WORD.findall(f"{title} {headline}")))
-    causes = [("word", word) for word in words]
-    variants = [(_without(w, title), _without(w, headline), story.source[0], site + _without(w, path)) for w in words]
-    if story.source[0] or site:
-        causes.append(("source", story.source[0] or site))
-        variants.append((title, headline, "\0unknown", f"//unknown.invalid{path}"))
-    if path.strip("/"):
-        causes.append(("url", path[:MAX_CHARS]))
-        variants.append((title, headline, story.source[0], site))
-    titles, headlines, sources, urls = zip((title, headline, story.source[0], story.url[0]), *variants, strict=True)
-    copies = story.take(np.zeros(len(titles), dtype=int))
-    whole, *others = model.predict(replace(copies, title=titles, headline=headlines, source=sources, url=urls)).tolist()
-    effects = [Effect(*cause, (1 + whole) / (1 + other)) for cause, other in zip(causes, others, strict=True)]
+class _Texts(NamedTuple):
+    title: str
+    headline: str
+    source: str
+    url: str
+
+
+def tokeniser_of(model: Model) -> Callable[[str], Iterable[Word]]:
+    """A model that does not split words as the default one does has a `find_words` of its own."""
+    return getattr(model, "find_words", hashing.find_words)
+
+
+def text_effects(model: Model, item: ItemTable) -> list[Effect]:
+    """The effects of one item's words, source and URL on its prediction, the strongest first."""
+    whole = _Texts(item.title[0][:MAX_CHARS], item.headline[0][:MAX_CHARS], item.source[0], item.url[0])
+    variants = _variants(whole, tokeniser_of(model))
+    titles, headlines, sources, urls = zip(whole, *variants.values(), strict=True)
+    copies = item.take(np.zeros(len(titles), dtype=int))
+    table = replace(copies, title=titles, headline=headlines, source=sources, url=urls)
+    with_all, *without_each = model.predict(table).tolist()
+    effects = [
+        Effect(kind, what, (1 + with_all) / (1 + without))
+        for (kind, what), without in zip(variants, without_each, strict=True)
+    ]
     return sorted(effects, key=lambda effect: -abs(np.log(effect.factor)))
 
 
-def _without(word: str, text: str) -> str:
-    return _WORD.sub(lambda found: "" if found[0].lower() == word else found[0], text)
+def _variants(whole: _Texts, find_words: Callable[[str], Iterable[Word]]) -> dict[tuple[str, str], _Texts]:
+    """The item without each of its parts, by the part's kind and name. A word also leaves the URL's path."""
+    path = _SITE.sub("", whole.url, count=1)
+    site = whole.url.removesuffix(path)
+    in_title = list(find_words(whole.title))
+    in_headline = list(find_words(whole.headline))
+    in_path = list(find_words(path))
+
+    variants = {}
+    for word in dict.fromkeys(found.text for found in in_title + in_headline):
+        variants["word", word] = whole._replace(
+            title=_without(word, whole.title, in_title),
+            headline=_without(word, whole.headline, in_headline),
+            url=site + _without(word, path, in_path),
+        )
+    if whole.source or site:
+        variants["source", whole.source or site] = whole._replace(source="\0unknown", url=f"//unknown.invalid{path}")
+    if path.strip("/"):
+        variants["url", path[:MAX_CHARS]] = whole._replace(url=site)
+    return variants
 
 
-def feedback_effects(scorer: Scorer, snapshot: Trails) -> list[Effect]:
-    """For one snapshot with feedback: what the readings did to the prediction, and the time since then to that."""
-    read_at, count, _ = snapshot.points[snapshot.ends[0] - 1].tolist()
-    fresh, now = (float(scorer.forecaster.predict(s)[0]) for s in (snapshot.at(read_at), snapshot))
-    effects = [
-        Effect("feedback", f"{count:,.10g} after {_spoken(read_at)}", (1 + fresh) / (1 + snapshot.predicted.item()))
-    ]
-    if (silence := snapshot.ages.item() - read_at) >= 60:
-        effects.append(Effect("silence", f"no reading for {_spoken(silence)}", (1 + now) / (1 + fresh)))
+def _without(word: str, text: str, words_in_text: list[Word]) -> str:
+    kept = []
+    start = 0
+    for found in words_in_text:
+        if found.text == word:
+            kept.append(text[start : found.start])
+            start = found.end
+    return "".join(kept) + text[start:]
+
+
+def feedback_effects(scorer: Scorer, trail: Trails) -> list[Effect]:
+    """For one item with feedback: what its readings did to the prediction, and what the silence since has done."""
+    read_at, count, _ = trail.points[trail.ends[0] - 1].tolist()
+    when_read = scorer.forecaster.predict(trail.at(read_at)).item()
+    factor = (1 + when_read) / (1 + trail.predicted.item())
+    effects = [Effect("feedback", f"{count:,.10g} after {_duration(read_at)}", factor)]
+    silence = trail.ages.item() - read_at
+    if silence >= _SHORTEST_SILENCE:
+        now = scorer.forecaster.predict(trail).item()
+        effects.append(Effect("silence", f"no reading for {_duration(silence)}", (1 + now) / (1 + when_read)))
     return effects
 
 
-def _spoken(seconds: float) -> str:
+def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"

@@ -8,18 +8,33 @@ counts share their best rank, and a count of 0 has no grade; a list of nothing e
 scores are put in a random order that is the same every time, so that the order of the input is no help.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
+from newspop_models.data.items import Rows
+
+SMALLEST_LIST = 11
+"""With no more than 10 items, every one would be in the true top 10."""
+NOBODY = -1
 RANKS_PER_GRADE = 10
 _TOP_GRADE = 3
 
 Grades = NDArray[np.int64]
 
 
+def padded(lists: Sequence[Rows]) -> Rows:
+    """Lists of items' rows as one table, with `NOBODY` after the end of each."""
+    table = np.full((len(lists), max(map(len, lists), default=0)), NOBODY)
+    for row, members in zip(table, lists, strict=True):
+        row[: len(members)] = members
+    return table
+
+
 class Rankings:
-    """Lists whose truth is graded once, to judge several sets of scores.
+    """Grades the true counts once, so that several methods' scores can be judged against them.
 
     >>> counts = np.arange(40, 0, -1)
     >>> Rankings(counts).judge(counts)

@@ -13,7 +13,7 @@ from newspop_models.data.items import Floats
 LEAF = -1
 Unsigned = NDArray[np.uint32]
 # A step down a tree waits for the one before it, so the processor is given several walks at once.
-_CASES_ABREAST = 16
+_CASES_AT_ONCE = 16
 
 
 class Tree(NamedTuple):
@@ -38,9 +38,9 @@ class Trees:
         # The compiled walk checks no index, and these arrays may come from a file.
         splits = np.flatnonzero(self._links[:, 0] >= 0)
         children = self._links[splits, 1:]
-        starts_inside = ((self._roots >= 0) & (self._roots < len(values))).all()
-        leads_on = ((children > splits[:, None]) & (children < len(values))).all()
-        if not (self._links.shape == (len(values), 3) and starts_inside and leads_on):
+        roots_exist = ((self._roots >= 0) & (self._roots < len(values))).all()
+        children_come_later = ((children > splits[:, None]) & (children < len(values))).all()
+        if not (self._links.shape == (len(values), 3) and roots_exist and children_come_later):
             raise ValueError("the arrays do not describe trees")
         self._width = int(self._links[:, 0].max(initial=0)) + 1
         # For the walk, a leaf leads to itself, and indices have no sign that the compiled code would have to check.
@@ -76,7 +76,7 @@ class Trees:
 
 
 class MadeOfTrees:
-    """A model that learns nothing but trees."""
+    """Gives `state` and `from_state` to a model whose only fitted part is `trees_`."""
 
     trees_: Trees
 
@@ -90,6 +90,34 @@ class MadeOfTrees:
         if not isinstance(model.trees_, Trees):
             raise ValueError(f"{cls.__name__} is made of trees")
         return model
+
+
+class TreeVote:
+    """A scikit-learn decision tree or forest for two classes, kept as arrays once it is fitted."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Floats, y: NDArray[np.bool_]) -> Self:
+        members = getattr(self.estimator.fit(X, y), "estimators_", [self.estimator])
+        self.trees_ = Trees.join(
+            Tree(
+                np.where(tree.children_left < 0, LEAF, tree.feature),
+                np.where(tree.children_left < 0, tree.value[:, 0, 1] / len(members), tree.threshold),
+                tree.children_left,
+                tree.children_right,
+            )
+            for tree in (member.tree_ for member in members)
+        )
+        return self
+
+    def decision_function(self, X: Floats) -> Floats:
+        return tree_margins(self.trees_, X)
+
+
+def tree_margins(trees: Trees, X: Floats) -> Floats:
+    """The share of the vote, less a half. It is rounded, so that an even vote is exactly 0."""
+    return (trees.predict(X.astype(np.float32)) - 0.5).round(9)
 
 
 def boosted_trees(X: Floats, y: Floats, **settings: Any) -> Trees:
@@ -126,15 +154,17 @@ def _walk(
     X: Floats,
 ) -> Floats:
     sums = np.zeros(len(X))
-    nodes = np.empty(_CASES_ABREAST, np.uint32)
-    for first in range(0, len(X), _CASES_ABREAST):
-        cases, totals = X[first : first + _CASES_ABREAST], sums[first : first + _CASES_ABREAST]
+    nodes = np.empty(_CASES_AT_ONCE, np.uint32)
+    for first in range(0, len(X), _CASES_AT_ONCE):
+        cases = X[first : first + _CASES_AT_ONCE]
+        totals = sums[first : first + _CASES_AT_ONCE]
         for tree in range(len(roots)):
             nodes[:] = roots[tree]
             for _ in range(depths[tree]):
                 for i in range(len(cases)):
                     node = nodes[i]
-                    nodes[i] = children[np.uint64(2) * node + np.uint64(cases[i, features[node]] > values[node])]
+                    goes_right = cases[i, features[node]] > values[node]
+                    nodes[i] = children[np.uint64(2) * node + np.uint64(goes_right)]
             for i in range(len(cases)):
                 totals[i] += values[nodes[i]]
     return sums

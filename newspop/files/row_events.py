@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from pydantic import ValidationError
 
+from newspop_models.data.spellings import Style
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Event, News, Reading
 from newspop_stream.messages.mapping import FieldMapping
@@ -21,7 +22,6 @@ from newspop_stream.messages.schema import (
     Time,
     explain,
 )
-from newspop_stream.messages.spellings import Style
 from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.times import format_time, to_millis
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
 from newspop.files.rows import Row
+from newspop_models.data.spellings import DATE_ORDER, DECIMAL_MARK, Style
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.messages.spellings import DATE_ORDER, DECIMAL_MARK, Style
 
 T = TypeVar("T")
 

@@ -15,12 +15,12 @@ from newspop.query.boards import Boards, read_boards
 from newspop.query.posts import POSTS_BOARD
 from newspop.tasks import finish, together
 from newspop.terminal import progress, remark, tracked
+from newspop_models.data.spellings import Style, read_time
 from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.outputs import Outcome
 from newspop_stream.learning.model_files import PostScorer, open_post_model, open_scorer
 from newspop_stream.learning.registry import seed
 from newspop_stream.messages.mapping import OUR_OWN, FieldMapping
-from newspop_stream.messages.spellings import Style, read_time
 from newspop_stream.rules.settings import Rules
 from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore

@@ -10,8 +10,8 @@ from newspop.files.recording import FileReader
 from newspop.files.row_events import FORMAT_FIELD, FORMAT_VERSION, Line
 from newspop.files.rows import read_rows
 from newspop.files.styles import FileStyle
+from newspop_models.data.spellings import DECIMAL_MARK, Style, read_number, read_time
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.messages.spellings import DECIMAL_MARK, Style, read_number, read_time
 from newspop_stream.times import MINUTE, format_time, to_millis
 
 PLATFORMS = ("facebook", "googleplus", "linkedin")

@@ -55,8 +55,13 @@ def effects_on(item: Item, scorer: Scorer) -> list[Effect]:
     effects = []
     if item.state == "forecast":
         # A version is the time of the item's last change, give or take a few milliseconds.
-        known = (age_at(item, item.version), item.predicted, item.published / SECOND)
-        effects += feedback_effects(scorer, Trails.of([item.trail], *(np.full(1, float(value)) for value in known)))
+        trail = Trails.of(
+            [item.trail],
+            ages=np.array([age_at(item, item.version)], dtype=float),
+            predicted=np.array([item.predicted], dtype=float),
+            published=np.array([item.published / SECOND]),
+        )
+        effects += feedback_effects(scorer, trail)
     elif item.state == "observed":
         factor = (1 + (item.count or 0)) / (1 + item.predicted)
         effects.append(Effect("feedback", f"{item.count:,.10g} at the horizon", factor))

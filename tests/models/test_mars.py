@@ -20,13 +20,13 @@ def squared_error(columns, y):
 
 
 @pytest.fixture
-def chance():
+def rng():
     return np.random.default_rng(0)
 
 
 @pytest.fixture
-def X(chance):
-    return chance.uniform(-1, 1, (600, 4))
+def X(rng):
+    return rng.uniform(-1, 1, (600, 4))
 
 
 @parametrize_with_checks([Mars(degree=2)])
@@ -34,14 +34,14 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_finds_hinges(X, chance):
+def test_finds_hinges(X, rng):
     def truth(X):
         return 5 + 4 * hinge(X[:, 0] - 0.3) - 3 * hinge(-0.2 - X[:, 2])
 
-    model = Mars().fit(X, truth(X) + chance.normal(0, 0.05, len(X)))
+    model = Mars().fit(X, truth(X) + rng.normal(0, 0.05, len(X)))
     knots = {factor.feature: factor.knot for term in model.terms_ for factor in term}
     assert knots == pytest.approx({0: 0.3, 2: -0.2}, abs=0.06)
-    unseen = chance.uniform(-1, 1, (200, 4))
+    unseen = rng.uniform(-1, 1, (200, 4))
     assert model.score(unseen, truth(unseen)) > 0.995
 
 
@@ -61,8 +61,8 @@ def test_a_yes_or_no_feature_enters_as_a_line(X):
     assert model.coef_ == pytest.approx([2, 7])
 
 
-def test_pruning_drops_terms_that_fit_noise(X, chance):
-    y = chance.normal(size=len(X))
+def test_pruning_drops_terms_that_fit_noise(X, rng):
+    y = rng.normal(size=len(X))
     assert len(Mars(nk=21, thresh=0, penalty=-2).fit(X, y).terms_) > 10
     assert len(Mars(nk=21, thresh=0).fit(X, y).terms_) < 7
     assert Mars(nk=21, thresh=0, penalty=10).fit(X, y).terms_ == [()]
@@ -89,10 +89,10 @@ def test_thresh_stops_at_a_small_gain(X, thresh, features):
 
 
 @pytest.mark.parametrize("parent", [(), ((0, -0.4, 1),)])
-def test_the_best_step_is_that_of_a_brute_force_search(chance, parent):
-    dense = chance.uniform(-1, 1, (60, 4))
+def test_the_best_step_is_that_of_a_brute_force_search(rng, parent):
+    dense = rng.uniform(-1, 1, (60, 4))
     dense[:, 2], dense[:, 3] = hinge(dense[:, 2]), dense[:, 3].round(1)
-    y = np.sin(3 * dense).sum(axis=1) + chance.normal(0, 0.3, 60)
+    y = np.sin(3 * dense).sum(axis=1) + rng.normal(0, 0.3, 60)
     X = sparse.csc_array(dense)
     basis, weights = _basis(X, [(), ((0, -0.4, 1),), ((0, -0.4, -1),)]), _basis(X, [parent])[:, 0]
     span = np.ascontiguousarray(np.linalg.qr(basis)[0])
@@ -109,9 +109,9 @@ def test_the_best_step_is_that_of_a_brute_force_search(chance, parent):
         assert columns.floors[feature] + heights[feature] == pytest.approx(min(errors, key=errors.get))
 
 
-def test_no_hinge_rests_on_one_case_above_a_run_of_ties(chance):
+def test_no_hinge_rests_on_one_case_above_a_run_of_ties(rng):
     x = np.concatenate([np.zeros(100), np.ones(100), [2]])
-    y = x + chance.normal(0, 0.1, 201)
+    y = x + rng.normal(0, 0.1, 201)
     y[-1] = 50
     assert Mars().fit(x[:, None], y).predict([[2]])[0] < 5
 

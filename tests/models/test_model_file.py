@@ -9,9 +9,9 @@ import pytest
 from newspop_models import model_file
 from newspop_models.model_file import BadModelFile, dump_scorer, load_model
 from newspop_models.scorer import Scorer
-from tests.models.samples import fitted, stories
+from tests.models.samples import fitted, item_table
 
-SAMPLE = stories(["Volcano erupts", "Committee meets", "Something else"])
+SAMPLE = item_table(["Volcano erupts", "Committee meets", "Something else"])
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,9 @@ def test_a_pickle_is_refused_without_being_run(saved, tmp_path):
     assert not touching.path.exists()
 
 
-@pytest.mark.parametrize("change", [{"format": 2}, {"model": {"$kind": "transformer"}}])
+@pytest.mark.parametrize(
+    "change", [{"format": 2}, {"model": {"$kind": "transformer"}}, {"model": {"$kind": "os:system"}}]
+)
 def test_a_model_from_a_newer_version_is_refused(saved, change):
     with pytest.raises(BadModelFile, match="upgrade newspop"):
         load_model(rewritten(saved, **change))

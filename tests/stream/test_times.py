@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newspop_stream.messages.spellings import read_time
+from newspop_models.data.spellings import read_time
 from newspop_stream.times import SECOND, format_duration, format_time, parse_duration, to_datetime, to_millis
 
 

@@ -1,23 +1,30 @@
 """What a model knows of items when they are published."""
 
 import re
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from newspop_models.data.fields import canonical_topics, default_source
+from newspop_models.data.spellings import read_time
+
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
-_SECTION = re.compile(r"//([^/?#]+)(?:/\d+)*(?:/([^/?#]{1,30})/)?")
+_SECTION = re.compile(r"//(?P<host>[^/?#]+)(?:/\d+)*(?:/(?P<folder>[^/?#]{1,30})/)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True, slots=True)
 class ItemTable:
-    """Columns of equal length. Text that is absent is the empty string."""
+    """Columns of equal length, with a row for each item. Text that is absent is the empty string."""
 
     title: Sequence[str]
     headline: Sequence[str]
@@ -32,9 +39,14 @@ class ItemTable:
 
     def take(self, rows: ArrayLike) -> "ItemTable":
         chosen = np.asarray(rows, dtype=np.intp).tolist()
-        columns: tuple[Any, ...] = (self.title, self.headline, self.source, self.url, self.topics)
-        title, headline, source, url, topics = ([column[row] for row in chosen] for column in columns)
-        return ItemTable(title, headline, source, url, topics, self.published[chosen])
+        return ItemTable(
+            title=[self.title[row] for row in chosen],
+            headline=[self.headline[row] for row in chosen],
+            source=[self.source[row] for row in chosen],
+            url=[self.url[row] for row in chosen],
+            topics=[self.topics[row] for row in chosen],
+            published=self.published[chosen],
+        )
 
     def rows_by_topic(self) -> dict[str, Rows]:
         rows: dict[str, list[int]] = {}
@@ -45,36 +57,77 @@ class ItemTable:
 
     def sections(self) -> list[str]:
         """Each URL's host and first folder that is not a date, such as `example.com/sport`."""
-        return [f"{found[1]}/{found[2] or ''}" if (found := _SECTION.search(url)) else "" for url in self.url]
+        return [f"{found['host']}/{found['folder'] or ''}" if found else "" for found in map(_SECTION.search, self.url)]
 
 
 def as_item_table(table: Any) -> ItemTable:
-    """Take a data frame, or a dict of columns, with the fields of a news event. Only `title` is required.
+    """Read a data frame, or a dict of columns, that has the fields of a news event. Only `title` is required.
 
-    >>> as_item_table({"title": ["Rates rise"], "topic": ["Economy"], "published_at": ["1970-01-02"]}).published
-    array([86400.])
+    Each field is read as it is in a message. So a missing source is the URL's host, and a missing time is now.
+
+    >>> items = as_item_table({"title": [" Rates rise"], "url": ["https://example.com/1"], "topic": ["Economy"]})
+    >>> items.title, items.source, items.topics
+    (['Rates rise'], ['example.com'], [['economy']])
     """
     if isinstance(table, ItemTable):
         return table
     if "title" not in table:
         raise ValueError("the table needs a column named 'title'")
     size = len(table["title"])
+    now = time.time()
 
     def column(name: str) -> list[Any]:
         return list(table[name]) if name in table else [None] * size
 
-    def texts(name: str) -> list[str]:
-        return [text if isinstance(text, str) else "" for text in column(name)]
+    urls = [_text(cell) for cell in column("url")]
+    return ItemTable(
+        title=[_text(cell) for cell in column("title")],
+        headline=[_text(cell) for cell in column("headline")],
+        source=[_text(cell) or default_source(url) for cell, url in zip(column("source"), urls, strict=True)],
+        url=urls,
+        topics=[_topics(cell) for cell in column("topic")],
+        published=np.array([_seconds(cell, now) for cell in column("published_at")], dtype=float),
+    )
 
-    lists = ([given] if isinstance(given, str) else given if np.ndim(given) else [] for given in column("topic"))
-    topics = [[topic.strip().casefold() for topic in given] for given in lists]
-    published = np.array([_seconds(moment) for moment in column("published_at")], dtype=float)
-    return ItemTable(texts("title"), texts("headline"), texts("source"), texts("url"), topics, published)
+
+def _is_missing(cell: Any) -> bool:
+    """NaN and NaT are not equal to themselves, and pandas' NA does not say."""
+    return cell is None or not isinstance(cell == cell, bool | np.bool_) or cell != cell
 
 
-def _seconds(moment: str | datetime | float | None) -> float:
-    if isinstance(moment, str):
-        moment = datetime.fromisoformat(moment)
-    if isinstance(moment, datetime):
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return moment or 0.0
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    is_number = isinstance(cell, Number) and not _is_missing(cell)
+    return str(cell) if is_number else ""
+
+
+def _topics(cell: Any) -> list[str]:
+    is_list = isinstance(cell, list | tuple | set | np.ndarray)
+    return canonical_topics(map(_text, cell) if is_list else _text(cell))
+
+
+def _seconds(cell: Any, default: float) -> float:
+    """Since the Unix epoch, to the millisecond. A time with no zone is in UTC."""
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("datetime64[us]")
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    if _is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
+        return default
+    moment = _moment(cell)
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000) / 1000
+
+
+def _moment(cell: Any) -> datetime:
+    # Nearly every table is in ISO 8601, which the general parser is slow to read.
+    if isinstance(cell, str) and _ISO_DATE.match(cell):
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
+    try:
+        return read_time(cell)
+    except ValueError as error:
+        # Made-up data often counts seconds from 0.
+        if isinstance(cell, int | float) and 0 <= cell < time.time():
+            return datetime.fromtimestamp(cell, UTC)
+        raise ValueError(f"published_at: {cell!r} {error}") from None

@@ -1,4 +1,4 @@
-"""What was known of items at certain ages: the input of a forecast."""
+"""The trails of many items, as arrays: the input of a forecast."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -6,19 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newspop_models.data.ages import POINT_SIZE, Trail
+from newspop_models.data.ages import AGE, COUNT, POINT_SIZE, Trail
 from newspop_models.data.items import Floats, Rows
 
 
 class Trails(NamedTuple):
-    """Snapshot i knows `points[starts[i] : ends[i]]`, which is empty if there was no feedback. Times are in seconds."""
+    """Each row is what was known of an item at one age. Times are in seconds.
+
+    Row i has the points `points[starts[i] : ends[i]]`, and none if the item had no feedback. Rows may share points,
+    so that one item at many ages takes little memory.
+
+    >>> trail = [60, 2, -1, 3600, 9, -1]
+    >>> trails = Trails.of([trail, []], ages=np.full(2, 4000.0), predicted=np.ones(2), published=np.zeros(2))
+    >>> trails.counts(), trails.at(900).counts()
+    (array([9., 0.]), array([2., 0.]))
+    """
 
     points: Floats
-    """Rows of an age, a count and a position."""
+    """Each is an age, a count and a position."""
     starts: Rows
     ends: Rows
     ages: Floats
     predicted: Floats
+    """The count that was predicted at publication."""
     published: Floats
 
     @classmethod
@@ -28,20 +38,25 @@ class Trails(NamedTuple):
         return cls(points, bounds[:-1] // POINT_SIZE, bounds[1:] // POINT_SIZE, ages, predicted, published)
 
     def take(self, rows: Rows) -> "Trails":
-        return Trails(self.points, *(column[rows] for column in self[1:]))  # type: ignore[arg-type]
+        return Trails(
+            self.points, self.starts[rows], self.ends[rows], self.ages[rows], self.predicted[rows], self.published[rows]
+        )
 
     def at(self, age: float) -> "Trails":
-        """The same items, knowing only what they knew at this age."""
-        known = np.concatenate([[0], np.cumsum(self.points[:, 0] <= age)])
-        return self._replace(
-            ends=self.starts + known[self.ends] - known[self.starts], ages=np.full(len(self.ages), float(age))
-        )
+        """The same items at this age, without their later points."""
+        known_before = np.concatenate([[0], np.cumsum(self.points[:, AGE] <= age)])
+        sizes = known_before[self.ends] - known_before[self.starts]
+        return self._replace(ends=self.starts + sizes, ages=np.full(len(self.ages), float(age)))
 
     def with_feedback(self) -> Rows:
         return np.flatnonzero(self.ends > self.starts)
 
+    def without_feedback(self) -> Rows:
+        return np.flatnonzero(self.ends == self.starts)
+
     def counts(self) -> Floats:
         """The count so far, which is 0 with no feedback."""
-        counts, rows = np.zeros(len(self.ages)), self.with_feedback()
-        counts[rows] = self.points[self.ends[rows] - 1, 1]
+        counts = np.zeros(len(self.ages))
+        rows = self.with_feedback()
+        counts[rows] = self.points[self.ends[rows] - 1, COUNT]
         return counts

@@ -13,13 +13,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from newspop_models.duplicates.similarity import MIN_LEAD_WORDS, Wording, likeness
+from newspop_models.duplicates.similarity import MIN_LEAD_WORDS, Wording, similarity
 
 MAX_CANDIDATES = 8
 
-# Two hashes a band: titles that are just alike meet 97 times in 100, and such leads 93 times.
-_TITLE_BANDS, _LEAD_BANDS = 8, 6
-_BUCKET_BITS, _BUCKET_SIZE = 19, 8
+# Two hashes a band: titles that are only just alike share a band 97 times in 100, and such leads 93 times.
+_TITLE_BANDS = 8
+_LEAD_BANDS = 6
+_BUCKET_BITS = 19
+_BUCKET_SIZE = 8
 _NUMBER_BITS = 40
 _NUMBER_MASK = np.uint64((1 << _NUMBER_BITS) - 1)
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 64, size=(2 * (_TITLE_BANDS + _LEAD_BANDS), 1), dtype=np.uint64)
@@ -36,6 +38,16 @@ class _Story(Struct, gc=False):
 
 
 class StoryIndex:
+    """Numbers the stories of the items that it is given.
+
+    >>> from newspop_models.duplicates.similarity import wording
+    >>> index = StoryIndex()
+    >>> index.add("a", wording("Storm closes the port of Bergen", None, "Wire", 0), link=None)
+    >>> index.add("b", wording("Storm closes port of Bergen - Post", None, "Post", 0), link=None)
+    >>> list(index.members(index.story_of("a")))
+    ['a', 'b']
+    """
+
     def __init__(self) -> None:
         self._stories: dict[int, _Story] = {}
         self._story_of: dict[str, int] = {}
@@ -48,18 +60,26 @@ class StoryIndex:
     def add(self, item_id: str, words: Wording, link: str | None) -> None:
         """Items with equal links are one story, whatever their words. A known id is sorted anew."""
         self.discard(item_id)
-        number, sharing = self._linked.get(link or "") or (self._story_for(words), 0)
+        if link and link in self._linked:
+            number, sharing = self._linked[link]
+        else:
+            number = self._story_for(words)
+            sharing = 0
         self._stories[number].members[item_id] = link
         self._story_of[item_id] = number
         if link:
             self._linked[link] = number, sharing + 1
 
     def discard(self, item_id: str) -> None:
-        if (number := self._story_of.pop(item_id, None)) is None:
+        number = self._story_of.pop(item_id, None)
+        if number is None:
             return
         members = self._stories[number].members
-        if (link := members.pop(item_id)) and (sharing := self._linked.pop(link)[1] - 1):
-            self._linked[link] = number, sharing
+        link = members.pop(item_id)
+        if link:
+            _, sharing = self._linked.pop(link)
+            if sharing > 1:
+                self._linked[link] = number, sharing - 1
         if not members:
             del self._stories[number]
 
@@ -70,17 +90,20 @@ class StoryIndex:
         return self._stories[story].members.keys()
 
     def _story_for(self, words: Wording) -> int:
+        """The story whose first item is most like this one, or else a new one."""
         keys = _keys(words)
-        places = (keys >> np.uint64(_NUMBER_BITS - _BUCKET_BITS)) % np.uint64(len(self._buckets))
-        tags, buckets = keys & ~_NUMBER_MASK, self._buckets[places]
-        met = Counter((buckets[(buckets & ~_NUMBER_MASK) == tags[:, None]] & _NUMBER_MASK).tolist())
-        candidates: list[int] = [number for number, _ in met.most_common() if number in self._stories]
-        matches = [(likeness(words, self._stories[number].first), number) for number in candidates[:MAX_CANDIDATES]]
-        alike, number = max(matches, default=(0.0, 0))
-        if not alike:
+        tags = keys & ~_NUMBER_MASK
+        rows = (keys >> np.uint64(_NUMBER_BITS - _BUCKET_BITS)) % np.uint64(len(self._buckets))
+        buckets = self._buckets[rows]
+        matching_entries = buckets[(buckets & ~_NUMBER_MASK) == tags[:, None]]
+        shared_bands = Counter((matching_entries & _NUMBER_MASK).tolist())
+        candidates: list[int] = [number for number, _ in shared_bands.most_common() if number in self._stories]
+        matches = [(similarity(words, self._stories[number].first), number) for number in candidates[:MAX_CANDIDATES]]
+        best_similarity, number = max(matches, default=(0.0, 0))
+        if not best_similarity:
             number = next(self._numbers)
-            self._stories[number] = _Story(words, {})
-            self._buckets[places] = np.column_stack((tags | np.uint64(number), buckets[:, :-1]))
+            self._stories[number] = _Story(first=words, members={})
+            self._buckets[rows] = np.column_stack((tags | np.uint64(number), buckets[:, :-1]))
         return number
 
 
@@ -95,5 +118,5 @@ def _keys(words: Wording) -> Keys:
 
 
 def _bands(checksums: Keys, multipliers: Keys) -> Keys:
-    least: Keys = (multipliers * checksums).min(axis=1)
-    return least[::2] ^ least[1::2]
+    min_hashes: Keys = (multipliers * checksums).min(axis=1)
+    return min_hashes[::2] ^ min_hashes[1::2]

@@ -38,7 +38,7 @@ _NEGATIONS = frozenset(
 
 
 class Wording(Struct, gc=False):
-    """What is compared. Words are held as checksums, to keep a large window small."""
+    """What is compared of an item. Words are kept as checksums, so that a large window takes little memory."""
 
     title: "array[int]"
     lead: "array[int]"
@@ -52,48 +52,52 @@ def wording(title: str, lead: str | None, source: str | None, published_seconds:
     source = source.casefold() if source else None
     words = _words(_without_signature(title, source))[:_MAX_WORDS]
     return Wording(
-        _checksums(words),
-        _checksums(_words(lead or "")[:_LEAD_WORDS]),
-        _checksums(word for word in words if not word.islower()),
-        source,
-        published_seconds / 3600,
+        title=_checksums(words),
+        lead=_checksums(_words(lead or "")[:_LEAD_WORDS]),
+        names=_checksums(word for word in words if not word.islower()),
+        source=source,
+        hour=published_seconds / 3600,
     )
 
 
-def likeness(one: Wording, other: Wording) -> float:
+def similarity(one: Wording, other: Wording) -> float:
     """0 unless they are copies; otherwise the more alike, the higher.
 
     >>> wire = wording("Storm closes the port of Bergen for a second day", None, "Wire", 0)
-    >>> likeness(wire, wording("Storm closes port of Bergen for second day - Post", None, "Post", 0))
+    >>> similarity(wire, wording("Storm closes port of Bergen for second day - Post", None, "Post", 0))
     0.8
-    >>> likeness(wire, wording("Storm closes the port of Oslo for a second day", None, "Post", 0))
+    >>> similarity(wire, wording("Storm closes the port of Oslo for a second day", None, "Post", 0))
     0.0
     """
     same_source = one.source == other.source
     if abs(one.hour - other.hour) > (HOURS_WITHIN_SOURCE if same_source else HOURS_BETWEEN_SOURCES):
         return 0.0
-    title, other_title = set(one.title), set(other.title)
+    title = set(one.title)
+    other_title = set(other.title)
     titles = _jaccard(title, other_title)
     if titles < RELATED or _contradict(one, other):
         return 0.0
     have_leads = min(len(one.lead), len(other.lead)) >= MIN_LEAD_WORDS
     leads = _jaccard(set(one.lead), set(other.lead)) if have_leads else 0.0
-    is_telling = min(len(title), len(other_title)) >= MIN_TITLE_WORDS
+    titles_are_long = min(len(title), len(other_title)) >= MIN_TITLE_WORDS
     if same_source:
         # A source repeats its own templates, column names and boilerplate, so it takes more.
         is_repeated = titles == 1 and (one.lead == other.lead or len(title) >= _UNLIKELY_COLUMN_WORDS)
-        copies = is_repeated or min(titles, leads) >= ALIKE
+        are_copies = titles_are_long and (is_repeated or min(titles, leads) >= ALIKE)
+    elif leads >= ALIKE:
+        are_copies = titles >= ALIKE or (_lead_is_own(one) and _lead_is_own(other))
     else:
-        copies = titles >= ALIKE or (leads >= ALIKE and _lead_is_own(one) and _lead_is_own(other))
-    return titles + leads if copies and (is_telling or (leads >= ALIKE and not same_source)) else 0.0
+        are_copies = titles_are_long and titles >= ALIKE
+    return titles + leads if are_copies else 0.0
 
 
 def _lead_is_own(words: Wording) -> bool:
-    """A lead that takes up little of its title may be an aggregator's boilerplate, the same for every source."""
+    """Whether the lead repeats words of the title. If not, it may be an aggregator's boilerplate."""
     return len(set(words.title).intersection(words.lead)) >= max(_MIN_ECHOED_WORDS, RELATED * len(words.title))
 
 
 def _contradict(one: Wording, other: Wording) -> bool:
+    """Whether only one title is negated, or each has a name that the other lacks, or words are swapped."""
     if _NEGATIONS.isdisjoint(one.title) != _NEGATIONS.isdisjoint(other.title):
         return True
     if set(one.names).difference(other.title) and set(other.names).difference(one.title):
@@ -111,7 +115,7 @@ def _is_swap(one: Sequence[int], other: Sequence[int]) -> bool:
 
 
 def _shared_start(one: Sequence[int], other: Sequence[int]) -> int:
-    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
 
 
@@ -121,6 +125,7 @@ def _jaccard(one: set[int], other: set[int]) -> float:
 
 
 def _without_signature(title: str, source: str | None) -> str:
+    """Aggregators append the source's name, as in "Rates rise - Post"."""
     for separator in (" - ", " | ", " – ", " — "):
         text, found, signature = title.rpartition(separator)
         if found and signature.casefold() == source:
@@ -135,7 +140,9 @@ def _words(text: str) -> list[str]:
     (['US', 'does', 'not', 'cut', 'Peru', '2.5', 'rate'], ['東京', '京都', '都で', '3', '人'])
     """
     text = normalize("NFKC", text[:_MAX_CHARS])
-    text = _CONTRACTED_NOT.sub(" not", _POSSESSIVE.sub("", _ABBREVIATION_DOT.sub("", text)))
+    text = _ABBREVIATION_DOT.sub("", text)
+    text = _POSSESSIVE.sub("", text)
+    text = _CONTRACTED_NOT.sub(" not", text)
     words: list[str] = []
     for run, word in _WORD.findall(text):
         if len(run) > 1:

@@ -10,12 +10,11 @@ from sklearn.model_selection import KFold
 
 from newspop_models.data.items import Floats, Rows
 from newspop_models.data.trails import Trails
-from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, padded
 from newspop_models.forecast.next_hour import BoostedGain, Context
 from newspop_models.paper2 import metrics
 from newspop_models.paper2.features import GROUPS, HourFeatures
 from newspop_models.paper2.learners import LEARNERS, OUTLIER_RULES, SCALES, ClickRegressor, named_learner
-from newspop_models.ranking import Rankings
+from newspop_models.ranking import NOBODY, SMALLEST_LIST, Rankings, padded
 
 FOLDS = 10
 FEWEST_HOURS = 2 * FOLDS

@@ -6,24 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from newspop_models.data.items import Floats, Rows
+from newspop_models.ranking import SMALLEST_LIST, padded
 
 POOL_SIZE = 100
-SMALLEST_LIST = 11
-"""With no more than 10 items, every one would be in the true top 10."""
-NOBODY = -1
 
 
 class Pools(NamedTuple):
     times: Floats
     members: Rows
     """The items' rows for each step, padded with `NOBODY`."""
-
-
-def padded(lists: Sequence[Rows]) -> Rows:
-    table = np.full((len(lists), max(map(len, lists), default=0)), NOBODY)
-    for row, members in zip(table, lists, strict=True):
-        row[: len(members)] = members
-    return table
 
 
 def _pools(steps: Sequence[tuple[float, Rows]]) -> Pools:

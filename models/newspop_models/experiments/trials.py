@@ -13,9 +13,9 @@ from sklearn.base import clone
 from sklearn.metrics import root_mean_squared_error
 
 from newspop_models.data.items import Floats, Rows
-from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, Pools, padded
+from newspop_models.experiments.pools import Pools
 from newspop_models.paper1.hits import hit_metrics
-from newspop_models.ranking import Rankings
+from newspop_models.ranking import NOBODY, SMALLEST_LIST, Rankings, padded
 from newspop_models.relevance import Relevance
 from newspop_models.utility import f1_phi, precision_phi, recall_phi, rmse_phi
 

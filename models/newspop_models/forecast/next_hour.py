@@ -5,18 +5,19 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from newspop_models.data.ages import SPAN_ENDS
+from newspop_models.data.ages import AGE, COUNT, SPAN_ENDS
 from newspop_models.data.items import Floats, ItemTable, Rows
 from newspop_models.data.trails import Trails
 from newspop_models.data.training_set import TrainingSet
-from newspop_models.forecast import growth as forecasting
+from newspop_models.forecast import growth
 from newspop_models.forecast.pace import HOUR, hourly_pace, next_hour_gains
 from newspop_models.trees import MadeOfTrees, boosted_trees
 
 _SHORTEST_SPAN_FOR_A_PACE = 300
 _SILENCE_THAT_HALVES = 2 * HOUR
-_MAX_SNAPSHOTS = 100_000
+_MAX_TRAILS = 100_000
 _WEIGHT_OF_MEAN_PACE = 600
+_MAX_LOG_MULTIPLE = 20
 _SETTINGS = {
     "max_iter": 100,
     "learning_rate": 0.15,
@@ -29,23 +30,23 @@ _SETTINGS = {
 
 
 class Context(NamedTuple):
-    """What paper 2's model knows besides the trail, with a row for each snapshot."""
+    """What paper 2's model knows besides the trail, with a row for each trail."""
 
-    stories: ItemTable
+    items: ItemTable
     same_title: Floats
-    """How many stories so far have had this title, itself included (the paper's F1)."""
+    """How many items so far have had this title, itself included (the paper's F1)."""
     other_platforms: Floats
     """The count so far on platforms other than the one predicted (F2)."""
 
     def take(self, rows: Rows) -> "Context":
-        return Context(self.stories.take(rows), self.same_title[rows], self.other_platforms[rows])
+        return Context(self.items.take(rows), self.same_title[rows], self.other_platforms[rows])
 
 
 class HourlyModel(Protocol):
     uses_context: ClassVar[bool]
 
-    def predict(self, snapshots: Trails, context: Callable[[], Context]) -> Floats:
-        """The gain in the hour after each snapshot's age, never negative. Every snapshot has some feedback."""
+    def predict(self, trails: Trails, context: Callable[[], Context]) -> Floats:
+        """The gain in the hour after each trail's age, never negative. Every trail has some feedback."""
 
 
 class FadingGain:
@@ -60,18 +61,13 @@ class FadingGain:
     def __init__(self, horizon_seconds: float) -> None:
         self.horizon_seconds = horizon_seconds
 
-    def predict(self, snapshots: Trails, context: Callable[[], Context] | None = None) -> Floats:
-        curve = forecasting.GrowthCurve(self.horizon_seconds)
-        levels = snapshots.predicted.astype(float)
-        if len(rows := snapshots.with_feedback()):
-            heard = snapshots.take(rows)
-            first, last = heard.points[heard.starts, 0], heard.points[heard.ends - 1, 0]
-            since = np.maximum(first, last - HOUR)
-            passed = np.maximum(curve.share_by(last) - curve.share_by(since), 1e-9)
-            by_pace = hourly_pace(heard, HOUR) * (last - since) / HOUR / passed
-            level = np.where(last - first >= _SHORTEST_SPAN_FOR_A_PACE, by_pace, curve.predict(heard))
-            levels[rows] = level * _left_after_silence(heard)
-        shares = curve.share_by(snapshots.ages + HOUR) - curve.share_by(snapshots.ages)
+    def predict(self, trails: Trails, context: Callable[[], Context] | None = None) -> Floats:
+        curve = growth.GrowthCurve(self.horizon_seconds)
+        levels = trails.predicted.astype(float)
+        rows = trails.with_feedback()
+        if len(rows):
+            levels[rows] = _final_levels(trails.take(rows), curve)
+        shares = curve.share_by(trails.ages + HOUR) - curve.share_by(trails.ages)
         gains: Floats = np.maximum(levels * shares, 0)
         return gains
 
@@ -90,65 +86,93 @@ class BoostedGain(MadeOfTrees):
 
     Trees predict nothing beyond what they have seen, but a multiple still tells the fastest risers apart. The
     error is squared on a log scale, which ranks better than a Poisson loss, and gives a typical gain: sums run low.
+
+    >>> paces = np.arange(100.0, 200.0)
+    >>> steady = [[0, 0, -1, 3600, pace, -1] for pace in paces]
+    >>> trails = Trails.of(steady, ages=np.full(100, 3600.0), predicted=np.ones(100), published=np.zeros(100))
+    >>> model = BoostedGain().fit(trails, context=None, gains=paces / 2)
+    >>> (model.predict(trails) / paces).mean().round(1).item()
+    0.5
     """
 
     uses_context: ClassVar[bool] = False
 
-    def fit(self, snapshots: Trails, context: Callable[[], Context] | None, gains: Floats) -> Self:
-        rows = np.sort(np.random.default_rng(0).permutation(len(gains))[:_MAX_SNAPSHOTS])
-        table, pace = _features(snapshots.take(rows))
+    def fit(self, trails: Trails, context: Callable[[], Context] | None, gains: Floats) -> Self:
+        rows = np.sort(np.random.default_rng(0).permutation(len(gains))[:_MAX_TRAILS])
+        table, pace = _features(trails.take(rows))
         self.trees_ = boosted_trees(table, np.log((1 + gains[rows]) / pace), **_SETTINGS)
         return self
 
-    def predict(self, snapshots: Trails, context: Callable[[], Context] | None = None) -> Floats:
-        table, pace = _features(snapshots)
-        gains: Floats = np.maximum(pace * np.exp(self.trees_.predict(table).clip(max=20)) - 1, 0)
+    def predict(self, trails: Trails, context: Callable[[], Context] | None = None) -> Floats:
+        table, pace = _features(trails)
+        gains: Floats = np.maximum(pace * np.exp(self.trees_.predict(table).clip(max=_MAX_LOG_MULTIPLE)) - 1, 0)
         return gains
 
 
-def _left_after_silence(snapshots: Trails) -> Floats:
-    shares: Floats = 0.5 ** (
-        np.maximum(snapshots.ages - snapshots.points[snapshots.ends - 1, 0], 0) / _SILENCE_THAT_HALVES
-    )
+def _final_levels(trails: Trails, curve: growth.GrowthCurve) -> Floats:
+    """The height of the growth curve on which each item would have had its last hour's gain."""
+    first_read_at = trails.points[trails.starts, AGE]
+    read_at = trails.points[trails.ends - 1, AGE]
+    since = np.maximum(first_read_at, read_at - HOUR)
+    share_of_curve = np.maximum(curve.share_by(read_at) - curve.share_by(since), 1e-9)
+    by_pace = hourly_pace(trails, HOUR) * (read_at - since) / HOUR / share_of_curve
+    has_pace = read_at - first_read_at >= _SHORTEST_SPAN_FOR_A_PACE
+    return np.where(has_pace, by_pace, curve.predict(trails)) * _share_left_after_silence(trails)
+
+
+def _share_left_after_silence(trails: Trails) -> Floats:
+    silence = np.maximum(trails.ages - trails.points[trails.ends - 1, AGE], 0)
+    shares: Floats = 0.5 ** (silence / _SILENCE_THAT_HALVES)
     return shares
 
 
-def _features(snapshots: Trails) -> tuple[Floats, Floats]:
-    """The table, and 1 more than the pace that the gain is a multiple of.
+def _features(trails: Trails) -> tuple[Floats, Floats]:
+    """The trees' input, and 1 more than the pace that the gain is a multiple of.
 
     That pace has ten minutes' worth of the item's mean pace in it, which is all that a single reading gives.
     """
-    read_at, counts, _ = snapshots.points[snapshots.ends - 1].T
-    recent, longer = (hourly_pace(snapshots, seconds) for seconds in (HOUR, 3 * HOUR))
-    watched = np.minimum(read_at - snapshots.points[snapshots.starts, 0], HOUR)
-    pace = recent + (counts / (read_at / HOUR + 1.5) - recent) * _WEIGHT_OF_MEAN_PACE / (watched + _WEIGHT_OF_MEAN_PACE)
-    table = np.column_stack([forecasting.features(snapshots), recent, longer, (1 + recent) / (1 + longer)])
-    return table, 1 + pace * _left_after_silence(snapshots)
+    last_hour = hourly_pace(trails, HOUR)
+    last_three_hours = hourly_pace(trails, 3 * HOUR)
+    acceleration = (1 + last_hour) / (1 + last_three_hours)
+    table = np.column_stack([growth.features(trails), last_hour, last_three_hours, acceleration])
+
+    read_at, counts, _ = trails.points[trails.ends - 1].T
+    mean_pace = counts / (read_at / HOUR + 1.5)
+    seconds_observed = np.minimum(read_at - trails.points[trails.starts, AGE], HOUR)
+    pace = last_hour + (mean_pace - last_hour) * _WEIGHT_OF_MEAN_PACE / (seconds_observed + _WEIGHT_OF_MEAN_PACE)
+    return table, 1 + pace * _share_left_after_silence(trails)
 
 
-def hours_of(lessons: TrainingSet, horizon_seconds: float) -> tuple[Trails, Rows, Floats]:
-    """Moments to learn from, the lesson that each is of, and the gain in the hour after it.
+def hourly_examples(examples: TrainingSet, horizon_seconds: float) -> tuple[Trails, Rows, Floats]:
+    """Trails at many ages, the row in `examples` of each, and its gain in the hour that followed.
 
-    They are the ends of the ladder's spans, so they come just after readings and after silences of any length.
-    The trail's own points would mislead: one early in its span was kept only because no reading followed it.
-    After the last point, the count runs on in a straight line to the final count at the horizon.
+    The ages are `SPAN_ENDS`, so they come just after readings and after silences of any length. The ages of the
+    trail's own points would mislead: one early in its span was kept only because no reading followed it.
     """
-    owners = lessons.trails.with_feedback()
-    trails = lessons.trails.take(owners)
-    sizes = trails.ends - trails.starts
-    # Each trail gets one more point, for the horizon.
-    ends = np.cumsum(sizes + 1)
-    starts = ends - sizes - 1
-    items = np.repeat(np.arange(len(owners)), sizes + 1)
-    points = trails.points[np.minimum(np.arange(len(items)) + (trails.starts - starts)[items], trails.ends[items] - 1)]
-    points[ends - 1, 0] = np.maximum(points[ends - 1, 0], horizon_seconds)
-    points[ends - 1, 1] = lessons.counts[owners]
-    whole = trails._replace(points=points, starts=starts, ends=ends)
+    item_rows = examples.trails.with_feedback()
+    whole = _extended_to(horizon_seconds, examples.trails.take(item_rows), examples.counts[item_rows])
+    ages = [age for age in (0, *SPAN_ENDS) if age < horizon_seconds]
+    at_each_age = [whole.at(age) for age in ages]
+    rows = np.tile(np.arange(len(item_rows)), len(ages))
+    known = whole.take(rows)._replace(
+        ends=np.concatenate([trails.ends for trails in at_each_age]),
+        ages=np.concatenate([trails.ages for trails in at_each_age]),
+    )
+    with_feedback = known.with_feedback()
+    known = known.take(with_feedback)
+    rows = rows[with_feedback]
+    gains = next_hour_gains(known._replace(ends=whole.ends[rows]))
+    return known, item_rows[rows], gains
 
-    parts = []
-    for then in (whole.at(age) for age in (0, *SPAN_ENDS) if age < horizon_seconds):
-        heard = then.with_feedback()
-        parts.append((heard, then.ends[heard], then.ages[heard]))
-    rows, known, ages = map(np.concatenate, zip(*parts, strict=True))
-    moments = whole.take(rows)._replace(ages=ages)
-    return moments._replace(ends=known), owners[rows], next_hour_gains(moments)
+
+def _extended_to(horizon_seconds: float, trails: Trails, final_counts: Floats) -> Trails:
+    """Each trail gets a copy of its last point, moved to the horizon and the final count."""
+    sizes = trails.ends - trails.starts + 1
+    ends = np.cumsum(sizes)
+    starts = ends - sizes
+    trail_of_point = np.repeat(np.arange(len(sizes)), sizes)
+    old_indices = np.arange(len(trail_of_point)) + (trails.starts - starts)[trail_of_point]
+    points = trails.points[np.minimum(old_indices, trails.ends[trail_of_point] - 1)]
+    points[ends - 1, AGE] = np.maximum(points[ends - 1, AGE], horizon_seconds)
+    points[ends - 1, COUNT] = final_counts
+    return trails._replace(points=points, starts=starts, ends=ends)

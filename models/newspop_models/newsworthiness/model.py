@@ -14,10 +14,10 @@ from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
 
 from newspop_models.data.items import Floats, Rows
+from newspop_models.newsworthiness.information import information_gain
 from newspop_models.newsworthiness.labels import INNER_FOLDS, Labels, folds, label_table
-from newspop_models.paper3.classifiers import TreeVote, tree_margins
-from newspop_models.paper3.selection import information_gain
 from newspop_models.text.hashing import MAX_CHARS, WIDTH, Grams, character_grams, style, word_grams
+from newspop_models.trees import TreeVote, tree_margins
 
 _GRAM_COST = 3.0
 _BLEND_COSTS = (0.003, 0.01, 0.03, 0.1, 1.0)

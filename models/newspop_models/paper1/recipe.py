@@ -13,7 +13,7 @@ from newspop_models.mars import Mars
 from newspop_models.paper1.features import BandariFeatures, PaperFeatures
 from newspop_models.paper1.hits import hit_metrics
 from newspop_models.paper1.learners import Forest, Svm
-from newspop_models.paper1.words import Lexicon
+from newspop_models.paper1.words import Lexicon, find_words
 from newspop_models.relevance import Relevance
 from newspop_models.resampling import (
     ImportanceSampler,
@@ -57,6 +57,8 @@ class Recipe(RegressorMixin, BaseEstimator):
     With `search`, the settings in `GRID` that best find the hits in the latest third of the training items are
     used, having been fitted on the items whose horizon had passed by then. `tuned` gives such settings directly.
     """
+
+    find_words = staticmethod(find_words)
 
     def __init__(
         self,

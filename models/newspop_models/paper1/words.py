@@ -1,7 +1,7 @@
 """Words, stop words and sentiment, in any script."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from statistics import fmean
@@ -14,7 +14,7 @@ import stop_words
 from charset_normalizer import from_path
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from newspop_models.text.hashing import MAX_CHARS
+from newspop_models.text.hashing import MAX_CHARS, Word
 from newspop_models.text.writing_systems import UNSPACED
 
 _LETTER = r"[[\p{L}\p{M}]--\p{Variation_Selector}]"
@@ -32,6 +32,13 @@ def words(text: str) -> list[str]:
     text = normalize("NFC", text[:MAX_CHARS]).casefold().replace("’", "'")
     found: list[str] = _WORD.findall(text)
     return found if text.isascii() else found + _UNSPACED_PAIR.findall(text, overlapped=True)
+
+
+def find_words(text: str) -> Iterator[Word]:
+    """The same words, with where each is in the text."""
+    text = text[:MAX_CHARS].replace("’", "'")
+    for found in (*_WORD.finditer(text), *_UNSPACED_PAIR.finditer(text, overlapped=True)):
+        yield Word(normalize("NFC", found[0]).casefold(), found.start(), found.end())
 
 
 def stop_words_of(texts: Iterable[Sequence[str]]) -> set[str]:

@@ -42,7 +42,7 @@ class HourFeatures(TransformerMixin, BaseEstimator):
     def fit(self, X: tuple[Trails, Context], y: ArrayLike) -> Self:
         if not self.groups or set(self.groups) - set(GROUPS):
             raise ValueError(f"groups must be some of {', '.join(GROUPS)}, got {self.groups!r}")
-        stories = X[1].stories
+        stories = X[1].items
         self.sources_, self.sections_ = (_means(labels, stories, y) for labels in (stories.source, _sections(stories)))
         texts = set(zip(stories.title, stories.headline, strict=True))
         self.phrases_ = _key_phrases(texts, self.n_phrases)

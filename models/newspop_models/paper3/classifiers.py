@@ -1,7 +1,7 @@
 """The paper's six classifiers (section 4.2). Each gives a margin, which is above 0 for a positive."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from newspop_models.data.items import Floats
 from newspop_models.newsworthiness.labels import Labels
-from newspop_models.trees import LEAF, Tree, Trees
+from newspop_models.trees import TreeVote
 
 NEIGHBOURS = 5
 _ROWS_AT_ONCE = 256
@@ -61,34 +61,6 @@ class NaiveBayes(GaussianNB):
         """The log odds, since over thousands of features the probabilities round to 0 and 1."""
         odds: Floats = np.diff(self.predict_joint_log_proba(X)).ravel()
         return odds
-
-
-class TreeVote:
-    """A decision tree or a random forest, kept as arrays."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Floats, y: Labels) -> Self:
-        members = getattr(self.estimator.fit(X, y), "estimators_", [self.estimator])
-        self.trees_ = Trees.join(
-            Tree(
-                np.where(tree.children_left < 0, LEAF, tree.feature),
-                np.where(tree.children_left < 0, tree.value[:, 0, 1] / len(members), tree.threshold),
-                tree.children_left,
-                tree.children_right,
-            )
-            for tree in (member.tree_ for member in members)
-        )
-        return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        return tree_margins(self.trees_, X)
-
-
-def tree_margins(trees: Trees, X: Floats) -> Floats:
-    """Rounded, so that an even vote is exactly 0."""
-    return (trees.predict(X.astype(np.float32)) - 0.5).round(9)
 
 
 CLASSIFIERS: dict[str, Callable[[int | None], Classifier]] = {

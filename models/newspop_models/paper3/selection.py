@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr
 from sklearn.feature_selection import chi2
 
 from newspop_models.data.items import Floats, Rows
+from newspop_models.newsworthiness.information import gain_and_split, information_gain
 from newspop_models.newsworthiness.labels import Labels
 
 LEAST_CORRELATION = 0.2
@@ -16,13 +16,8 @@ FEWEST_FEATURES = 4
 _TINY = 1e-12
 
 
-def information_gain(X: sparse.csr_array, y: Labels) -> Floats:
-    """In bits, from knowing whether a feature is above its mean. For a rare n-gram, that is whether it occurs."""
-    return _gain_and_split(X, y)[0]
-
-
 def gain_ratio(X: sparse.csr_array, y: Labels) -> Floats:
-    gain, split = _gain_and_split(X, y)
+    gain, split = gain_and_split(X, y)
     return np.where(split > 0, gain / np.maximum(split, _TINY), 0)
 
 
@@ -60,14 +55,3 @@ def selected(method: str, X: sparse.csr_array, y: Labels) -> Rows:
     scores = SELECTIONS[method](X, y)
     passing = scores >= LEAST_CORRELATION if method == "pearson" else chi_square(X, y) > SIGNIFICANT_CHI_SQUARE
     return np.sort(np.argsort(-scores, kind="stable")[: max(passing.sum(), FEWEST_FEATURES)])
-
-
-def _gain_and_split(X: sparse.csr_array, y: Labels) -> tuple[Floats, Floats]:
-    is_above = X.astype(float)
-    is_above.data = (is_above.data > is_above.mean(axis=0)[is_above.indices]).astype(float)
-    positive, negative = y @ is_above, ~y @ is_above
-    cells = np.array([[positive, negative], [y.sum() - positive, (~y).sum() - negative]]) / len(y)
-    split, label, joint = (
-        entr(shares).sum(axis=0) / np.log(2) for shares in (cells.sum(1), cells.sum(0), cells.reshape(4, -1))
-    )
-    return split + label - joint, split

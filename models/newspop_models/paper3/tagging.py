@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import regex
 
+from newspop_models.model_file import MissingDependency
 from newspop_models.text.hashing import MAX_CHARS
 from newspop_models.text.writing_systems import UNSPACED
 
@@ -20,7 +21,7 @@ _CHUNK_OF_CLASS = {"VERB": "VP", "AUX": "VP", "ADP": "PP", "ADJ": "ADJP", "ADV":
 _CHUNK_OF_CLASS |= {"INTJ": "INTJ"} | dict.fromkeys(["NOUN", "PROPN", "PRON", "NUM"], "NP")
 
 
-class TaggerMissing(ValueError):
+class TaggerMissing(MissingDependency):
     def __init__(self) -> None:
         super().__init__(f"needs spaCy's English tagger: {HOW_TO_GET_TAGGER}")
 

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from newspop_models.data.items import Floats
 from newspop_models.newsworthiness.labels import INNER_FOLDS, Labels, folds, label_table
 from newspop_models.paper1.words import Lexicon
-from newspop_models.paper3.classifiers import NearestNeighbours, TreeVote, tree_margins
+from newspop_models.paper3.classifiers import NearestNeighbours
 from newspop_models.paper3.features import PostFeatures
 from newspop_models.paper3.pipeline import Pipeline
 from newspop_models.paper3.tagging import analysed, has_tagger
-from newspop_models.trees import LEAF, Tree, Trees
+from newspop_models.trees import LEAF, Tree, Trees, TreeVote, tree_margins
 
 
 class SecondLayer(NamedTuple):

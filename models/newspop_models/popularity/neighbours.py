@@ -10,17 +10,25 @@ from newspop_models.data.items import Floats
 from newspop_models.popularity.ridge import rows_of
 from newspop_models.text.hashing import WIDTH, SparseRows
 
+MEAN_OUTCOME = "neighbours' mean outcome"
+FEATURES = ("greatest similarity", MEAN_OUTCOME, "mean similarity")
+"""Similarity is the square of the cosine of two titles. The mean outcome is weighted by it."""
+
 MAX_ITEMS = 20_000
-# A common word says little about the story, and leaving those out bounds the cost of a look-up.
+# A common word says little about an item, and leaving those out bounds the cost of a look-up.
 _MAX_ITEMS_PER_GRAM = 40
 _PRIOR_WEIGHT = 0.05
 
 
 class Neighbours:
-    """`titles` has a row of unit length for each item, oldest first, and `outcomes` is centred on 0."""
+    """An inverted index of the latest titles, with how well each item did.
+
+    `titles` has a row of unit length for each item, oldest first, and `outcomes` is centred on 0.
+    """
 
     def __init__(self, titles: sparse.csr_array, outcomes: Floats) -> None:
-        self._titles, self._outcomes = titles[-MAX_ITEMS:], np.ascontiguousarray(outcomes[-MAX_ITEMS:], dtype=float)
+        self._titles = titles[-MAX_ITEMS:]
+        self._outcomes = np.ascontiguousarray(outcomes[-MAX_ITEMS:], dtype=float)
         by_gram = self._titles.T.tocsr()
         sizes = np.diff(by_gram.indptr)
         by_gram.data[np.repeat(sizes > _MAX_ITEMS_PER_GRAM, sizes)] = 0
@@ -28,14 +36,12 @@ class Neighbours:
         self._by_gram = rows_of(by_gram)
 
     def extended(self, titles: sparse.csr_array, outcomes: Floats) -> Self:
-        return type(self)(
-            sparse.vstack([self._titles, titles], format="csr"), np.concatenate([self._outcomes, outcomes])
-        )
+        all_titles = sparse.vstack([self._titles, titles], format="csr")
+        return type(self)(all_titles, np.concatenate([self._outcomes, outcomes]))
 
-    def read(self, titles: SparseRows) -> Floats:
-        """For each title: the greatest likeness, the mean outcome weighed by likeness, and the mean likeness."""
-        figures: Floats = _look_up(titles, self._by_gram, self._outcomes)
-        return figures
+    def features(self, titles: SparseRows) -> Floats:
+        features: Floats = _look_up(titles, self._by_gram, self._outcomes)
+        return features
 
     def state(self) -> dict[str, Any]:
         return {"titles": rows_of(self._titles), "outcomes": self._outcomes}
@@ -49,22 +55,26 @@ class Neighbours:
 
 @njit(cache=True, nogil=True)
 def _look_up(titles: SparseRows, by_gram: SparseRows, outcomes: Floats) -> Floats:
-    """Likeness is the square of the cosine."""
     values, slots, ends = titles
     known_values, known_items, known_ends = by_gram
-    figures = np.zeros((len(ends) - 1, 3))
-    cosines, met = np.zeros(len(outcomes)), np.empty(len(outcomes) + 1, np.uint32)
-    for row in range(len(figures)):
-        n = 0
+    features = np.zeros((len(ends) - 1, len(FEATURES)))
+    cosines = np.zeros(len(outcomes))
+    matches = np.empty(len(outcomes) + 1, np.uint32)
+    for row in range(len(features)):
+        n_matches = 0
         for i in range(ends[row], ends[row + 1]):
             for j in range(np.uint64(known_ends[slots[i]]), np.uint64(known_ends[slots[i] + 1])):
-                # No branch: the processor could not guess which items are new.
-                met[np.uint64(n)] = item = np.uint32(known_items[j])
-                n += cosines[item] == 0
+                # The item is always written, and kept only if it is new. A branch would be mispredicted too often.
+                item = np.uint32(known_items[j])
+                matches[np.uint64(n_matches)] = item
+                n_matches += cosines[item] == 0
                 cosines[item] += abs(values[i] * known_values[j]) + 1e-30
         greatest = weighted = total = 0.0
-        for item in met[:n]:
-            likeness, cosines[item] = cosines[item] ** 2, 0
-            greatest, weighted, total = max(greatest, likeness), weighted + likeness * outcomes[item], total + likeness
-        figures[row] = greatest, weighted / (total + _PRIOR_WEIGHT), total / len(outcomes)
-    return figures
+        for item in matches[:n_matches]:
+            similarity = cosines[item] ** 2
+            cosines[item] = 0
+            greatest = max(greatest, similarity)
+            weighted += similarity * outcomes[item]
+            total += similarity
+        features[row] = (greatest, weighted / (total + _PRIOR_WEIGHT), total / len(outcomes))
+    return features

@@ -19,6 +19,7 @@ Weights = NDArray[np.float32]
 _TOLERANCE = 0.01
 _MAX_ITERATIONS = 100
 _SHARED_SLOTS = 128
+_TINY = 1e-300
 
 
 def rows_of(matrix: csr_array) -> SparseRows:
@@ -26,48 +27,63 @@ def rows_of(matrix: csr_array) -> SparseRows:
 
 
 def ridge(rows: SparseRows, targets: Floats, row_weights: Floats, penalties: Floats) -> Weights:
-    """By conjugate gradients on the dual problem. There is no intercept, and each target has its own penalty."""
+    """The weights of each slot, with no intercept. Each target has its own penalty.
+
+    There are far fewer items than slots, so this solves the dual problem, by preconditioned conjugate gradients.
+    """
     diagonal = penalties / row_weights[:, None]
-    roughly_solved = _preconditioner(rows, diagonal)
-    dual, residual = np.zeros_like(targets), targets.copy()
-    direction, agreement = np.zeros_like(targets), np.ones(TARGETS)
-    enough = (residual**2).sum(axis=0) * _TOLERANCE**2
+    precondition = _preconditioner(rows, diagonal)
+    dual = np.zeros_like(targets)
+    residual = targets.copy()
+    direction = np.zeros_like(targets)
+    previous_rho = np.ones(TARGETS)
+    small_enough = (residual**2).sum(axis=0) * _TOLERANCE**2
     for _ in range(_MAX_ITERATIONS):
-        if ((residual**2).sum(axis=0) <= enough).all():
+        if ((residual**2).sum(axis=0) <= small_enough).all():
             break
-        guess = roughly_solved(residual)
-        agreement, previous = (residual * guess).sum(axis=0), agreement
-        direction = guess + agreement / np.maximum(previous, 1e-300) * direction
+        preconditioned = precondition(residual)
+        rho = (residual * preconditioned).sum(axis=0)
+        direction = preconditioned + rho / np.maximum(previous_rho, _TINY) * direction
         image = product(rows, _transposed_product(rows, direction)) + diagonal * direction
-        step = agreement / np.maximum((direction * image).sum(axis=0), 1e-300)
+        step = rho / np.maximum((direction * image).sum(axis=0), _TINY)
         dual += step * direction
         residual -= step * image
+        previous_rho = rho
     weights: Weights = _transposed_product(rows, dual)
     return weights
 
 
 def _preconditioner(rows: SparseRows, diagonal: Floats) -> Callable[[Floats], Floats]:
     """Solves as if rows shared only the commonest slots, by Woodbury's identity. That saves four iterations in five."""
+    values, slots, ends = rows
     matrix = csr_array(rows, (len(diagonal), WIDTH))
-    weights = np.bincount(rows[1], rows[0] ** 2, WIDTH)
+    weights = np.bincount(slots, values**2, WIDTH)
     heavy = np.flatnonzero(weights >= np.partition(weights, -_SHARED_SLOTS)[-_SHARED_SLOTS])
     commonest = heavy[np.argsort(-weights[heavy], kind="stable")[:_SHARED_SLOTS]]
     shared = matrix[:, commonest].astype(float)
-    squares = csr_array((rows[0] ** 2, *rows[1:]), matrix.shape)
+    squares = csr_array((values**2, slots, ends), matrix.shape)
     own = diagonal + np.maximum(squares.sum(axis=1) - (shared * shared).sum(axis=1), 0)[:, None]
     inner = [np.eye(_SHARED_SLOTS) + (shared.T @ (shared / column[:, None])).toarray() for column in own.T]
     inverses = np.linalg.inv(inner)
-    return lambda residual: (residual - shared @ np.einsum("tij,jt->it", inverses, shared.T @ (residual / own))) / own
+
+    def solve(residual: Floats) -> Floats:
+        correction = shared @ np.einsum("tij,jt->it", inverses, shared.T @ (residual / own))
+        solution: Floats = (residual - correction) / own
+        return solution
+
+    return solve
 
 
 @njit(cache=True, nogil=True)
 def product(rows: SparseRows, weights: Weights) -> Floats:
+    """`rows @ weights`. The targets are written out, so that their sums stay in registers."""
     values, slots, ends = rows
     result = np.empty((len(ends) - 1, TARGETS))
     for row in range(len(result)):
         first = second = third = fourth = 0.0
         for i in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            value, slot = values[i], np.uint32(slots[i])
+            value = values[i]
+            slot = np.uint32(slots[i])
             first += value * weights[slot, 0]
             second += value * weights[slot, 1]
             third += value * weights[slot, 2]
@@ -83,7 +99,8 @@ def _transposed_product(rows: SparseRows, factors: Floats) -> Weights:
     for row in range(len(factors)):
         first, second, third, fourth = factors[row].astype(np.float32)
         for i in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            value, slot = values[i], np.uint32(slots[i])
+            value = values[i]
+            slot = np.uint32(slots[i])
             result[slot, 0] += value * first
             result[slot, 1] += value * second
             result[slot, 2] += value * third

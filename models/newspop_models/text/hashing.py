@@ -1,12 +1,15 @@
 """Tokenise and hash text in one compiled pass, in any script.
 
-Stored weights are indexed by these hashes, so a change here needs a new model format version.
+A gram is a word, a pair of words or a run of characters. Its hash is a slot: a column from 0 to `WIDTH`. Fields
+that are hashed with different seeds get different slots for the same gram.
+
+Stored weights are indexed by these slots, so a change here needs a new model format version.
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +26,30 @@ SparseRows = tuple[NDArray[np.float32], Indices, Indices]
 """The values, slots and row ends of a CSR matrix, without the cost of making one."""
 
 _SPACE = 32
-_STYLES = (["Lu"], ["Nd"], ["Zs"], ["Pi", "Pf", "'", '"'], ["Ps"], [*"?？؟"], [*":："], [*",，、"], [*".。"])
+_LONGEST_CHARACTER_GRAM = 5
+_STYLES = {
+    "capitals": ["Lu"],
+    "digits": ["Nd"],
+    "spaces": ["Zs"],
+    "quotation marks": ["Pi", "Pf", "'", '"'],
+    "brackets": ["Ps"],
+    "question marks": [*"?？؟"],
+    "colons": [*":："],
+    "commas": [*",，、"],
+    "full stops": [*".。"],
+}
 """Each as Unicode categories or single characters."""
+STYLE_FEATURES = tuple(_STYLES)
 _FNV_PRIME = np.uint64(0x100000001B3)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Word(NamedTuple):
+    """A word as a model knows it, and where it is in the text."""
+
+    text: str
+    start: int
+    end: int
 
 
 class Grams(NamedTuple):
@@ -35,9 +58,24 @@ class Grams(NamedTuple):
     slots: Indices
     ends: Indices
 
-    def weighted(self, idf: NDArray[np.float32], length: float) -> SparseRows:
-        """A row for each text, of this length, in proportion to each slot's `idf`."""
-        return _scaled(self.slots, self.ends, idf, length), self.slots, self.ends
+    def weighted(self, idf: NDArray[np.float32], norm: float) -> SparseRows:
+        """A row for each text, in proportion to each slot's `idf`, and scaled to the Euclidean length `norm`."""
+        return _scaled(self.slots, self.ends, idf, norm), self.slots, self.ends
+
+
+def find_words(text: str) -> Iterator[Word]:
+    """The words that `word_grams` hashes: runs of letters, digits and marks, in lower case.
+
+    >>> [word.text for word in find_words("Don't pay €5")]
+    ['don', 't', 'pay', '5']
+    """
+    table = _word_characters()
+    start = 0
+    for is_word, run in groupby(map(ord, text[:MAX_CHARS]), lambda code: code >= len(table) or table[code]):
+        end = start + len(list(run))
+        if is_word:
+            yield Word(text[start:end].lower(), start, end)
+        start = end
 
 
 def word_grams(texts: Sequence[str], seed: int) -> Grams:
@@ -46,12 +84,16 @@ def word_grams(texts: Sequence[str], seed: int) -> Grams:
     >>> word_grams(["Rates rise", ""], seed=1).ends.tolist()
     [0, 3, 3]
     """
-    return Grams(*_distinct(*_hash_words(*_codes(texts), _word_characters(), np.uint64(seed))))
+    codes, bounds = _codes(texts)
+    slots, ends = _hash_words(codes, bounds, _word_characters(), np.uint64(seed))
+    return Grams(*_distinct(slots, ends))
 
 
 def character_grams(texts: Sequence[str], seed: int, shortest: int = 3) -> Grams:
     """Runs of up to 5 characters, which also serve scripts that put no space between words."""
-    return Grams(*_distinct(*_hash_characters(*_codes(texts), np.uint64(seed), shortest)))
+    codes, bounds = _codes(texts)
+    slots, ends = _hash_characters(codes, bounds, np.uint64(seed), shortest)
+    return Grams(*_distinct(slots, ends))
 
 
 def labels(texts: Sequence[str], seed: int) -> Grams:
@@ -66,7 +108,7 @@ def numbers(values: NDArray[np.int64], seed: int) -> Grams:
 
 
 def style(texts: Sequence[str]) -> NDArray[np.int64]:
-    """How many capitals, digits, spaces, quotes, brackets, question marks, colons, commas and stops each text has.
+    """How many of each of `STYLE_FEATURES` each text has.
 
     >>> style(["Is it 5, or 6?"]).tolist()
     [[1, 2, 4, 0, 0, 1, 0, 1, 0]]
@@ -76,15 +118,19 @@ def style(texts: Sequence[str]) -> NDArray[np.int64]:
 
 
 def _codes(texts: Sequence[str], lower: bool = True) -> tuple[Codes, NDArray[np.int64]]:
+    """All the texts' code points in one array, and the bounds of each text in it."""
     if max(map(len, texts), default=0) > MAX_CHARS:
         texts = [text[:MAX_CHARS] for text in texts]
     whole = "".join(texts)
     # Only these two letters' lower case depends on their neighbours, or is longer.
     if lower and ("Σ" in whole or "İ" in whole):
-        whole = "".join(texts := list(map(str.lower, texts)))
+        texts = [text.lower() for text in texts]
+        whole = "".join(texts)
     codes = np.frombuffer(whole.encode("utf-32-le", "replace"), dtype=np.uint32)
     bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
-    return _mapped(codes, _lower_case()) if lower else codes, bounds
+    if lower:
+        codes = _mapped(codes, _lower_case())
+    return codes, bounds
 
 
 @cache
@@ -109,7 +155,7 @@ def _word_characters() -> NDArray[np.bool_]:
 
 @cache
 def _style_classes() -> NDArray[np.int8]:
-    classes = {member: number for number, members in enumerate(_STYLES) for member in members}
+    classes = {member: number for number, members in enumerate(_STYLES.values()) for member in members}
     characters = map(chr, range(1 << 16))
     return np.array([classes.get(c, classes.get(unicodedata.category(c), -1)) for c in characters], dtype=np.int8)
 
@@ -152,30 +198,36 @@ def _hash_words(
         for i in range(bounds[row], bounds[row + 1] + 1):
             code = np.uint64(codes[i] if i < bounds[row + 1] else _SPACE)
             if code >= len(is_word) or is_word[code]:
-                word, pair, in_word = _mix(word, code), _mix(pair, code), True
+                word = _mix(word, code)
+                pair = _mix(pair, code)
+                in_word = True
             elif in_word:
                 indices[n] = _slot(word)
                 n += 1
                 if after_word:
                     indices[n] = _slot(pair)
                     n += 1
-                word, pair = _start(seed), _mix(word, np.uint64(_SPACE))
-                in_word, after_word = False, True
+                pair = _mix(word, np.uint64(_SPACE))
+                word = _start(seed)
+                in_word = False
+                after_word = True
         ends[row + 1] = n
     return indices[:n], ends
 
 
 @njit(cache=True, nogil=True)
-def _hash_characters(codes: Codes, bounds: NDArray[np.int64], seed: np.uint64, least: int) -> tuple[Indices, Indices]:
-    indices = np.empty((6 - least) * len(codes), np.int32)
+def _hash_characters(
+    codes: Codes, bounds: NDArray[np.int64], seed: np.uint64, shortest: int
+) -> tuple[Indices, Indices]:
+    indices = np.empty((_LONGEST_CHARACTER_GRAM - shortest + 1) * len(codes), np.int32)
     ends = np.zeros(len(bounds), np.int32)
     n = 0
     for row in range(len(bounds) - 1):
         for first in range(bounds[row], bounds[row + 1]):
             state = _start(seed)
-            for i in range(first, min(first + 5, bounds[row + 1])):
+            for i in range(first, min(first + _LONGEST_CHARACTER_GRAM, bounds[row + 1])):
                 state = _mix(state, np.uint64(codes[i]))
-                if i - first + 1 >= least:
+                if i - first + 1 >= shortest:
                     indices[n] = _slot(state)
                     n += 1
         ends[row + 1] = n
@@ -194,15 +246,16 @@ def _hash_whole(codes: Codes, bounds: NDArray[np.int64], seed: np.uint64) -> tup
 
 
 @njit(cache=True, nogil=True)
-def _scaled(slots: Indices, ends: Indices, idf: NDArray[np.float32], length: float) -> NDArray[np.float32]:
+def _scaled(slots: Indices, ends: Indices, idf: NDArray[np.float32], norm: float) -> NDArray[np.float32]:
     values = np.empty(len(slots), np.float32)
     for row in range(len(ends) - 1):
         squares = 0.0
-        own, own_slots = values[ends[row] : ends[row + 1]], slots[ends[row] : ends[row + 1]]
+        own = values[ends[row] : ends[row + 1]]
+        own_slots = slots[ends[row] : ends[row + 1]]
         for i in range(len(own)):
             own[i] = idf[np.uint32(own_slots[i])]
             squares += own[i] ** 2
-        scale = length / np.sqrt(max(squares, 1e-12))
+        scale = norm / np.sqrt(max(squares, 1e-12))
         for i in range(len(own)):
             own[i] *= scale
     return values
@@ -210,8 +263,8 @@ def _scaled(slots: Indices, ends: Indices, idf: NDArray[np.float32], length: flo
 
 @njit(cache=True, nogil=True)
 def _distinct(slots: Indices, ends: Indices) -> tuple[Indices, Indices]:
-    """In place. Saying a word again must not raise a score."""
-    seen = np.zeros(WIDTH // 8, np.uint8)
+    """Drop the repeats within each row, in place: saying a word again must not raise a score."""
+    seen = np.zeros(WIDTH // 8, np.uint8)  # A bit for each slot.
     n = start = 0
     for row in range(1, len(ends)):
         for slot in slots[start : ends[row]]:
@@ -219,7 +272,8 @@ def _distinct(slots: Indices, ends: Indices) -> tuple[Indices, Indices]:
                 seen[slot >> 3] |= 1 << (slot & 7)
                 slots[n] = slot
                 n += 1
-        start, ends[row] = ends[row], n
+        start = ends[row]
+        ends[row] = n
         for slot in slots[ends[row - 1] : n]:
             seen[slot >> 3] = 0
     return slots[:n], ends

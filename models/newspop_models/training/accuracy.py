@@ -8,8 +8,7 @@ import numpy as np
 
 from newspop_models.data.items import Floats, Rows
 from newspop_models.data.training_set import AGES, TrainingSet
-from newspop_models.experiments.pools import NOBODY, SMALLEST_LIST, padded
-from newspop_models.ranking import ndcg
+from newspop_models.ranking import NOBODY, SMALLEST_LIST, ndcg, padded
 from newspop_models.training.accuracy_baselines import Baselines, counts_so_far
 from newspop_models.training.fitting import cutoffs_of
 
@@ -23,33 +22,33 @@ Row = dict[str, Any]
 
 
 class Accuracy:
-    """Judges `lessons`, beside `baselines` that have learned from them and from all that settled before.
+    """Judges `examples`, beside `baselines` that have learned from them and from all that settled before.
 
     An item is a hit if its count reaches its topic's cutoff among the judged items, and a method calls it one
     if its score does.
     """
 
-    def __init__(self, lessons: TrainingSet, baselines: Baselines) -> None:
+    def __init__(self, examples: TrainingSet, baselines: Baselines) -> None:
         self._baselines = baselines
         self._horizon = baselines.horizon_seconds
         self._ages = [age for age in AGES if age < self._horizon]
         # An item that arrived after its horizon was never given a score to judge.
-        scored = lessons.take(np.flatnonzero(~np.isnan(lessons.held[:, 0, 0])))
-        self._judged = scored.take(np.argsort(scored.stories.published, kind="stable"))
+        scored = examples.take(np.flatnonzero(~np.isnan(examples.past_estimates[:, 0, 0])))
+        self._judged = scored.take(np.argsort(scored.items.published, kind="stable"))
 
     @classmethod
-    def of_backtest(cls, lessons: TrainingSet, horizon_seconds: float, warm_up: int = 0) -> Self:
-        """The first `warm_up` lessons are learned from, but not judged."""
+    def of_backtest(cls, examples: TrainingSet, horizon_seconds: float, warm_up: int = 0) -> Self:
+        """The first `warm_up` examples are learned from, but not judged."""
         baselines = Baselines(horizon_seconds)
-        baselines.learn(lessons, len(lessons))
-        return cls(lessons.between(warm_up, len(lessons)), baselines)
+        baselines.learn(examples, len(examples))
+        return cls(examples.between(warm_up, len(examples)), baselines)
 
     def __len__(self) -> int:
         return len(self._judged)
 
     @cached_property
     def _cutoffs(self) -> Floats:
-        return cutoffs_of(self._judged).of(self._judged.stories.topics)
+        return cutoffs_of(self._judged).of(self._judged.items.topics)
 
     @cached_property
     def _is_hit(self) -> Any:
@@ -59,7 +58,7 @@ class Accuracy:
     def _estimates(self) -> dict[str, Floats]:
         """Each method that estimates the count: by item and by age. At publication, none has any feedback."""
         estimates = {
-            OURS: self._judged.held[:, :, 0],
+            OURS: self._judged.past_estimates[:, :, 0],
             "source average": np.tile(self._baselines.source_averages(self._judged)[:, None], len(AGES)),
             "count so far": counts_so_far(self._judged),
             "Szabo-Huberman": self._baselines.scaled_counts(self._judged),
@@ -68,7 +67,7 @@ class Accuracy:
 
     def by_age(self, ages: Container[int] = AGES) -> list[Row]:
         """Each day's items are ranked by the scores that they held at one age."""
-        published, counts = self._judged.stories.published, self._judged.counts
+        published, counts = self._judged.items.published, self._judged.counts
         days = _lists(np.split(np.arange(len(counts)), np.flatnonzero(np.diff(published // _DAY)) + 1))
         rows = []
         for column, age in ((column, age) for column, age in enumerate(self._ages) if age in ages):
@@ -88,7 +87,7 @@ class Accuracy:
         The front page, eight times per horizon, ranks the items younger than half of it, each by its score at
         its last rung. A hit is spotted at the rung from which its score stayed at the cutoff or above.
         """
-        published = self._judged.stories.published
+        published = self._judged.items.published
         step = self._horizon / _PAGES_PER_HORIZON
         times = np.unique(np.ceil(published / step)) * step
         bounds = np.searchsorted(published, [times - self._horizon / 2, times], side="right").T
@@ -117,7 +116,7 @@ class Accuracy:
         """The width is the median of (1 + high) / (1 + low). `brier` is the mean squared error of `p_hit`."""
         rows, counts = [], self._judged.counts
         for column, age in enumerate(self._ages):
-            _, low, high, p_hit = self._judged.held[:, column].T
+            _, low, high, p_hit = self._judged.past_estimates[:, column].T
             covers = (low <= counts) & (counts <= high)
             row = {"age": age, "coverage": _mean(covers), "coverage_of_hits": _mean(covers[self._is_hit])}
             row |= {"width": float(np.median((1 + high) / (1 + low))), "brier": _mean((p_hit - self._is_hit) ** 2)}

@@ -57,12 +57,12 @@ class Baselines:
     periods: dict[float, Totals] = field(default_factory=dict)
     """By the time at which each ends."""
 
-    def learn(self, lessons: TrainingSet, total: int) -> None:
-        """`lessons` are the latest of `total` settled items. Those learned before are passed over."""
-        new = lessons.latest(total - self.learned)
+    def learn(self, examples: TrainingSet, total: int) -> None:
+        """`examples` are the latest of `total` settled items. Those learned before are passed over."""
+        new = examples.latest(total - self.learned)
         self.learned = total
         length = self.horizon_seconds / _PERIODS_PER_HORIZON
-        ends = np.ceil(new.stories.published / length) * length
+        ends = np.ceil(new.items.published / length) * length
         growths = np.log1p(new.counts)[:, None] - np.log1p(counts_so_far(new))
         rows = zip(ends.tolist(), new.counts.tolist(), growths.tolist(), _sources(new), strict=True)
         for end, count, growth, source in rows:
@@ -70,41 +70,41 @@ class Baselines:
 
     def compact(self, latest: TrainingSet) -> None:
         """Merge the periods that these items, and all that settle after them, know in full."""
-        before = latest.stories.published.min() - (1 + _DISORDER_IN_HORIZONS) * self.horizon_seconds
+        before = latest.items.published.min() - (1 + _DISORDER_IN_HORIZONS) * self.horizon_seconds
         for end in sorted(self.periods):
             if end <= before:
                 self.earlier.add(self.periods.pop(end))
 
-    def source_averages(self, lessons: TrainingSet) -> Floats:
+    def source_averages(self, examples: TrainingSet) -> Floats:
         """As of each item's publication. A new source has the average of all."""
-        published = lessons.stories.published
-        sources = _sources(lessons)
+        published = examples.items.published
+        sources = _sources(examples)
         known = Totals()
         known.add(self.earlier)
         ends = sorted(self.periods, reverse=True)
-        averages = np.empty(len(lessons))
+        averages = np.empty(len(examples))
         for row in np.argsort(published):
             while ends and ends[-1] <= published[row] - self.horizon_seconds:
                 known.add(self.periods[ends.pop()])
             averages[row] = known.average(sources[row])
         return averages
 
-    def scaled_counts(self, lessons: TrainingSet) -> Floats:
+    def scaled_counts(self, examples: TrainingSet) -> Floats:
         """By item and by each of `AGES`: the count so far, times the typical growth from that age as known then."""
         ends = sorted(self.periods)
         parts = [self.earlier, *(self.periods[end] for end in ends)]
         items = np.cumsum([part.items for part in parts])
         growth = np.cumsum([part.growth for part in parts], axis=0) / np.maximum(items, 1)[:, None]
-        times = lessons.stories.published[:, None] + AGES
+        times = examples.items.published[:, None] + AGES
         known = np.searchsorted(ends, times - self.horizon_seconds, side="right")
-        scaled: Floats = np.expm1(np.log1p(counts_so_far(lessons)) + np.take_along_axis(growth, known, axis=0))
+        scaled: Floats = np.expm1(np.log1p(counts_so_far(examples)) + np.take_along_axis(growth, known, axis=0))
         return scaled.clip(0)
 
 
-def counts_so_far(lessons: TrainingSet) -> Floats:
+def counts_so_far(examples: TrainingSet) -> Floats:
     """By item and by each of `AGES`. At publication there is no feedback."""
-    return np.column_stack([lessons.trails.at(age or -1).counts() for age in AGES])
+    return np.column_stack([examples.trails.at(age or -1).counts() for age in AGES])
 
 
-def _sources(lessons: TrainingSet) -> list[int]:
-    return [crc32(source.encode(errors="surrogatepass")) for source in lessons.stories.source]
+def _sources(examples: TrainingSet) -> list[int]:
+    return [crc32(source.encode(errors="surrogatepass")) for source in examples.items.source]

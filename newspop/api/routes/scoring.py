@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from datetime import UTC
+from functools import partial
 from http import HTTPStatus
 from math import inf
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-import numpy as np
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,18 +15,15 @@ from newspop.api.shapes import Effect, Estimate, Reply, problems
 from newspop.api.view import Moment, View
 from newspop.files.row_events import Line
 from newspop.query.items import find_items
-from newspop_models.data.ages import NO_POSITION
-from newspop_models.data.trails import Trails
+from newspop_models.data.fields import canonical_topics
 from newspop_models.explanation import text_effects
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.model_input import estimate_news, item_table_of
 from newspop_stream.events import MAX_ID_CHARS, MAX_NUMBER, MAX_TOPICS, News
-from newspop_stream.messages.schema import Id, Name, Time
+from newspop_stream.messages.schema import Id, Name, NewsMessage, Time
 from newspop_stream.rules import cold_start
-from newspop_stream.rules.clock import believed_time
-from newspop_stream.rules.identity import canonical_topics, canonical_url, host_of
-from newspop_stream.rules.item import State, hotness
-from newspop_stream.times import SECOND, to_millis
+from newspop_stream.rules.identity import canonical_url
+from newspop_stream.rules.item import Item, State, hotness
 
 MAX_ITEMS = 1000
 MAX_EXPLAINED = 20
@@ -37,7 +35,14 @@ _NOWHERE = Line("request", 0)
 Text = Annotated[str, Field(max_length=100_000)]
 ShortText = Annotated[str, Field(max_length=4 * MAX_ID_CHARS)]
 Topics = Name | Annotated[list[Name], Field(max_length=MAX_TOPICS)]
-_Estimate = tuple[float | None, float | None, float | None, float | None]
+
+
+class _Standing(NamedTuple):
+    state: State | None = None
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p_hit: float | None = None
 
 
 class _Request(BaseModel):
@@ -53,26 +58,14 @@ class _Unpublished(_Request):
     published_at: Time | None = None
     """Now, unless given."""
 
-    def news(self, now: int, topic: Topics | None = None) -> News:
-        link = canonical_url(self.url) if self.url else None
-        source = self.source or (host_of(link) if link else None)
-        published = believed_time(to_millis(self.published_at) if self.published_at else None, now)
-        topics = canonical_topics(self.topic or topic or [])
-        return News(
-            now,
-            "",
-            self.title or "",
-            self.headline,
-            topics,
-            source,
-            self.url,
-            link,
-            [],
-            published,
-            None,
-            None,
-            _NOWHERE,
+    def news(self, now: int, default_topic: Topics | None = None) -> News:
+        """The event that a message with these fields would be, if it arrived now."""
+        message = NewsMessage(
+            title=self.title, headline=self.headline, source=self.source, url=self.url, published_at=self.published_at
         )
+        link = canonical_url(self.url) if self.url else None
+        topics = canonical_topics(self.topic or default_topic or [])
+        return message.news(item_id="", link=link, topics=topics, arrival=now, origin=_NOWHERE, zone=UTC)
 
 
 class Draft(_Unpublished):
@@ -136,12 +129,13 @@ def router(view: View) -> APIRouter:
         """Predict the counts of headlines that are not published yet."""
         if request.explain and len(request.drafts) > MAX_EXPLAINED:
             raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, f"drafts: at most {MAX_EXPLAINED} can be explained")
-        (now, _), (version, scorer) = await view.moment(), await view.serving()
+        now, _ = await view.moment()
+        version, scorer = await view.serving()
         news = [draft.news(now) for draft in request.drafts]
-        estimates = await _estimate(view, scorer, news, [None] * len(news))
+        estimates = await _estimate(view, scorer, news)
+        model = scorer.model if request.explain else None
         drafts = []
         for draft, (value, low, high, p_hit) in zip(news, estimates, strict=True):
-            model = scorer.model if request.explain else None
             effects = await asyncio.to_thread(text_effects, model, item_table_of([draft])) if model else []
             drafts.append(ScoredDraft(title=draft.title, score=value, low=low, high=high, p_hit=p_hit, effects=effects))
         return ScoredDrafts(model_version=version, drafts=drafts)
@@ -149,77 +143,70 @@ def router(view: View) -> APIRouter:
     @routes.post("/api/rerank")
     async def rerank(request: Candidates) -> Reranked:
         """Order your own list, best first: live items by their scores, and the others by their predictions."""
-        moment, (version, scorer) = await view.moment(), await view.serving()
+        moment = await view.moment()
+        version, scorer = await view.serving()
         return Reranked(model_version=version, items=await _rerank(view, scorer, moment, request))
 
     return routes
 
 
 async def _rerank(view: View, scorer: Scorer, moment: Moment, request: Candidates) -> list[Ranked]:
-    given, (now, rules) = request.items, moment
-    news = [candidate.news(now, request.topic) for candidate in given]
-    names = [(None if c.id is None else str(c.id), event.link) for c, event in zip(given, news, strict=True)]
-    live = await find_items(view.store, names)
+    now, rules = moment
+    candidates = request.items
+    news = [candidate.news(now, request.topic) for candidate in candidates]
+    ids = [None if candidate.id is None else str(candidate.id) for candidate in candidates]
+    live = await find_items(view.store, [(item_id, event.link) for item_id, event in zip(ids, news, strict=True)])
     published = [(item or event).published for item, event in zip(live, news, strict=True)]
-    standings: list[tuple[State | None, _Estimate]] = [(None, (None, None, None, None))] * len(given)
-    counts: dict[int, float | None] = {}
-    for index, (candidate, item) in enumerate(zip(given, live, strict=True)):
+
+    standings = [_Standing()] * len(candidates)
+    counts_to_estimate: dict[int, float | None] = {}
+    for index, (candidate, item) in enumerate(zip(candidates, live, strict=True)):
         count = candidate.count if candidate.published_at else None
         if item:
             score = item.predicted if item.score is None else item.score
-            standings[index] = item.state, (score, item.low, item.high, item.p_hit)
+            standings[index] = _Standing(item.state, score, item.low, item.high, item.p_hit)
         elif count is not None and now - published[index] >= rules.horizon:
-            standings[index] = "observed", (count, None, None, None)
+            standings[index] = _Standing("observed", count)
         elif candidate.title:
-            counts[index] = count
-    estimates = await _estimate(view, scorer, [news[index] for index in counts], [*counts.values()])
-    for (index, count), estimate in zip(counts.items(), estimates, strict=True):
-        standings[index] = "predicted" if count is None else "forecast", estimate
+            counts_to_estimate[index] = count
+    to_estimate = [news[index] for index in counts_to_estimate]
+    estimates = await _estimate(view, scorer, to_estimate, list(counts_to_estimate.values()))
+    for (index, count), estimate in zip(counts_to_estimate.items(), estimates, strict=True):
+        standings[index] = _Standing("predicted" if count is None else "forecast", *estimate)
 
-    def merit(index: int) -> float:
-        if (score := standings[index][1][0]) is None:
+    def sort_key(index: int) -> float:
+        score = standings[index].score
+        if score is None:
             return -inf
         return hotness(score, published[index], rules) if request.board == "hot" else score
 
-    ranked = []
-    for rank, index in enumerate(sorted(range(len(given)), key=merit, reverse=True), 1):
-        candidate, item, (state, (value, low, high, p_hit)) = given[index], live[index], standings[index]
-        ranked.append(
-            Ranked(
-                rank=rank,
-                index=index,
-                known=item is not None,
-                state=state,
-                score=value,
-                low=low,
-                high=high,
-                p_hit=p_hit,
-                id=item.id if item and candidate.id is None else candidate.id,
-                url=candidate.url or (item.url if item else None),
-                title=candidate.title or (item.title if item else None),
-            )
-        )
-    return ranked
+    order = sorted(range(len(candidates)), key=sort_key, reverse=True)
+    return [
+        _ranked(rank, index, candidates[index], live[index], standings[index]) for rank, index in enumerate(order, 1)
+    ]
 
 
-async def _estimate(view: View, scorer: Scorer, news: list[News], counts: Sequence[float | None]) -> list[_Estimate]:
-    """What the engine would make of these events, each with its count so far, if any."""
+def _ranked(rank: int, index: int, candidate: Candidate, item: Item | None, standing: _Standing) -> Ranked:
+    return Ranked(
+        rank=rank,
+        index=index,
+        known=item is not None,
+        state=standing.state,
+        score=standing.score,
+        low=standing.low,
+        high=standing.high,
+        p_hit=standing.p_hit,
+        id=item.id if item and candidate.id is None else candidate.id,
+        url=candidate.url or (item.url if item else None),
+        title=candidate.title or (item.title if item else None),
+    )
+
+
+async def _estimate(
+    view: View, scorer: Scorer, news: list[News], counts: Sequence[float | None] | None = None
+) -> list[tuple[float, float, float, float]]:
     if not news:
         return []
     names = [] if scorer.model else [*{name for event in news for name in cold_start.counter_names(event)}]
-    typical = await view.store.typical(names)
-
-    def compute() -> list[_Estimate]:
-        stories = item_table_of(news)
-        if scorer.model:
-            predicted = scorer.model.predict(stories)
-        else:
-            predicted = np.array([cold_start.predict(event, event.published, typical) for event in news])
-        ages = [
-            0 if n is None else max(e.arrival - e.published, 0) // SECOND for e, n in zip(news, counts, strict=True)
-        ]
-        trails = [[] if n is None else [age, n, NO_POSITION] for age, n in zip(ages, counts, strict=True)]
-        snapshots = Trails.of(trails, np.array(ages, dtype=float), predicted, stories.published)
-        return list(zip(*(column.tolist() for column in scorer.estimate(snapshots, stories.topics)), strict=True))
-
+    compute = partial(estimate_news, scorer, news, counts, await view.store.typical(names))
     return compute() if len(news) <= _MAX_ON_THE_LOOP else await asyncio.to_thread(compute)

@@ -33,7 +33,7 @@ def existing_file(text: str) -> Path:
 
 def read_moment(text: str | None, option: str, zone: tzinfo) -> int | None:
     """A time, or `now`, or a duration for that long ago."""
-    from newspop_stream.messages.spellings import read_time
+    from newspop_models.data.spellings import read_time
 
     if text is None:
         return None

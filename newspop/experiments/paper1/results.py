@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from newspop.experiments.paper1.topics import Topic
 from newspop.tables import Table, best_cells, figure_text
 from newspop.terminal import progress, remark
-from newspop_models.experiments.pools import SMALLEST_LIST
 from newspop_models.experiments.running import SIGNIFICANCE_LEVEL, Comparison, run_trials
 from newspop_models.experiments.trials import Trial
 from newspop_models.paper1.hits import HitMetrics
 from newspop_models.paper1.recipe import LEARNERS
+from newspop_models.ranking import SMALLEST_LIST
 from newspop_stream.errors import NewspopError
 
 _ERRORS = ("rmse", "rmse_phi")

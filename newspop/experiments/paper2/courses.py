@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newspop_models.data.ages import NO_POSITION, Trail, extend_trail
+from newspop_models.data.fields import folded
 from newspop_models.data.trails import Trails
 from newspop_models.experiments.hourly_trials import Hours
 from newspop_models.forecast.next_hour import Context
@@ -116,7 +117,7 @@ def _whole_hours(readings: Sequence[Reading], since: int) -> list[Hour]:
 def hours_of_courses(courses: Sequence[Course]) -> Hours:
     arrivals: dict[str, list[int]] = defaultdict(list)
     for news in sorted((course.news for course in courses), key=attrgetter("arrival")):
-        arrivals[_title(news)].append(news.arrival)
+        arrivals[folded(news.title)].append(news.arrival)
     items, trails, rows = [], [], []
     every_point: list[tuple[float, float, float]] = []
     for news, points, hours, other_platforms in courses:
@@ -132,7 +133,7 @@ def hours_of_courses(courses: Sequence[Course]) -> Hours:
             items.append(news)
             trails.append(trail.copy())
             rows.append(
-                (start, gain, known, bisect_right(arrivals[_title(news)], start), elsewhere, first, first + heard)
+                (start, gain, known, bisect_right(arrivals[folded(news.title)], start), elsewhere, first, first + heard)
             )
     if not rows:
         raise NewspopError(
@@ -150,7 +151,3 @@ def hours_of_courses(courses: Sequence[Course]) -> Hours:
 
 def _heard_by(points: Sequence[Point], time: int) -> int:
     return bisect_right(points, time, key=itemgetter(0))
-
-
-def _title(news: News) -> str:
-    return " ".join(news.title.casefold().split())

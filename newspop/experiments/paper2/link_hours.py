@@ -15,9 +15,9 @@ from newspop.files.recording import FileReader
 from newspop.files.row_events import Line
 from newspop.files.rows import Row, read_rows
 from newspop.files.styles import FileStyle
+from newspop_models.data.spellings import Style, read_number, read_time
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES, MAX_NUMBER, News
-from newspop_stream.messages.spellings import Style, read_number, read_time
 from newspop_stream.times import HOUR, to_millis
 
 _COLUMNS = {

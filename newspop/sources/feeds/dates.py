@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from babel import Locale, UnknownLocaleError
 
 from newspop.sources.feeds.settings import Parsing
-from newspop_stream.messages.spellings import DATE_ORDER, Style, read_time
+from newspop_models.data.spellings import DATE_ORDER, Style, read_time
 from newspop_stream.times import to_millis
 
 _WORD = r"[^\s\d.,:/+-]+"

@@ -93,9 +93,9 @@ class Learner:
         from newspop_models.model_file import dump_scorer
         from newspop_models.training.rounds import Round
 
-        round_ = Round(self._scorer, _lessons(documents), total, registry.marks)
+        round_ = Round(self._scorer, _training_set(documents), total, registry.marks)
         round_.run()
-        registry.marks = round_.marks._replace(seen=total)
+        registry.marks = round_.offsets._replace(seen=total)
         registry.add(dump_scorer(round_.scorer), ", ".join(round_.promoted) or "recalibrated", clock)
         stats = {} if round_.drift_since is None else {"model:drift_at": format_time(clock)}
         return round_.scorer, stats
@@ -105,12 +105,12 @@ def _measure(baselines: Baselines, documents: list[bytes], total: int) -> dict[s
     """Brings the baselines up to date. Returns the accuracy on the latest items."""
     from newspop_models.training.accuracy import Accuracy  # It brings in scikit-learn.
 
-    lessons = _lessons(documents)
-    latest = lessons.latest(RECENT)
-    baselines.learn(lessons, total)
+    examples = _training_set(documents)
+    latest = examples.latest(RECENT)
+    baselines.learn(examples, total)
     baselines.compact(latest)
     return Accuracy(latest, baselines).as_stats()
 
 
-def _lessons(documents: list[bytes]) -> TrainingSet:
+def _training_set(documents: list[bytes]) -> TrainingSet:
     return training_set_of([decode_example(document) for document in documents])

@@ -1,1 +1,5 @@
-"""From the JSON that users send to events: the schema, field mapping, and times and numbers as people write them."""
+"""From the JSON that users send to events.
+
+- `schema`: the messages, and their translation into events.
+- `mapping`: users' own field names.
+"""

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError, ValidationInfo
 from pydantic_core import from_json
 
+from newspop_models.data.fields import canonical_topics, default_source
+from newspop_models.data.spellings import LAST_CERTAIN_EPOCH, UNKNOWN_STYLE, Style, read_number, read_time
 from newspop_stream.errors import BadEvent
 from newspop_stream.events import (
     MAX_EVENT_BYTES,
@@ -24,9 +26,8 @@ from newspop_stream.events import (
     Reading,
 )
 from newspop_stream.messages.mapping import OUR_OWN, FieldMapping
-from newspop_stream.messages.spellings import LAST_CERTAIN_EPOCH, UNKNOWN_STYLE, Style, read_number, read_time
 from newspop_stream.rules.clock import believed_time
-from newspop_stream.rules.identity import canonical_topics, canonical_url, host_of
+from newspop_stream.rules.identity import canonical_url, host_of
 from newspop_stream.times import to_millis
 
 DEFAULT_PLATFORM = "default"
@@ -97,21 +98,27 @@ class NewsMessage(_Message):
             return Deletion(arrival, item_id or link or "", None if item_id else link, origin)
         if not self.title:
             raise BadEvent("title is required")
+        return self.news(item_id or link or "", link, _checked_topics(self.topic), arrival, origin, zone)
+
+    def news(
+        self, item_id: str, link: str | None, topics: list[str], arrival: int, origin: Origin, zone: tzinfo
+    ) -> News:
+        """The event, with the defaults filled in. Nothing is required here, so that the API's drafts can use it."""
         claimed = to_millis(self.published_at, zone) if self.published_at else None
         return News(
-            arrival,
-            item_id or link or "",
-            self.title,
-            self.headline or None,
-            _checked_topics(self.topic),
-            self.source or (host_of(link) if link else None),
-            self.url or None,
-            link,
-            _links_in(self.aliases) if self.aliases else [],
-            believed_time(claimed, arrival),
-            claimed,
-            to_millis(self.updated_at, zone) if self.updated_at else None,
-            origin,
+            arrival=arrival,
+            id=item_id,
+            title=self.title or "",
+            headline=self.headline or None,
+            topics=topics,
+            source=self.source or default_source(self.url or "") or None,
+            url=self.url or None,
+            link=link,
+            aliases=_links_in(self.aliases) if self.aliases else [],
+            published=believed_time(claimed, arrival),
+            claimed=claimed,
+            updated=to_millis(self.updated_at, zone) if self.updated_at else None,
+            origin=origin,
         )
 
 

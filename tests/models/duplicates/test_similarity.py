@@ -2,7 +2,7 @@ import pytest
 
 from newspop_models.duplicates import index as folding_index
 from newspop_models.duplicates.index import MAX_CANDIDATES, StoryIndex
-from newspop_models.duplicates.similarity import likeness, wording
+from newspop_models.duplicates.similarity import similarity, wording
 
 STORM = "Storm closes the port of Bergen for a second day"
 LEAD = "Ferries stayed in the port of Bergen on Tuesday as a storm swept the coast for a second day, officials said."
@@ -14,7 +14,7 @@ def text(title, lead=None, source="Wire", hour=0):
 
 
 def are_copies(one, other):
-    assert likeness(one, other) == likeness(other, one)
+    assert similarity(one, other) == similarity(other, one)
     index = StoryIndex()
     index.add("one", one, None)
     index.add("other", other, None)
@@ -87,7 +87,7 @@ def test_stories_do_not_chain():
 
 def test_a_template_costs_a_bounded_number_of_comparisons_and_hides_no_exact_copy(monkeypatch):
     calls, index = [], StoryIndex()
-    monkeypatch.setattr(folding_index, "likeness", lambda *pair: calls.append(1) or likeness(*pair))
+    monkeypatch.setattr(folding_index, "similarity", lambda *pair: calls.append(1) or similarity(*pair))
     titles = [f"Where to watch match {number} tonight: channel and odds" for number in range(2000)]
     for title in titles:
         index.add(title, text(title), None)

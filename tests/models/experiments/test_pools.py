@@ -1,6 +1,7 @@
 import numpy as np
 
-from newspop_models.experiments.pools import NOBODY, pools_from_positions, pools_from_window
+from newspop_models.experiments.pools import pools_from_positions, pools_from_window
+from newspop_models.ranking import NOBODY
 
 
 def members(pools):

@@ -3,7 +3,7 @@ import numpy as np
 from newspop_models.data.trails import Trails
 from newspop_models.forecast.next_hour import Context
 from newspop_models.paper2.features import HourFeatures
-from tests.models.samples import stories
+from tests.models.samples import item_table
 
 HOUR = 3600
 TITLES = ["The United States and the market", "A market in the United States", "The fall of the market"]
@@ -12,7 +12,7 @@ TITLES = ["The United States and the market", "A market in the United States", "
 def given(titles, sources=None):
     same = np.ones(len(titles))
     snapshots = Trails.of([[0, 50, 9, 60, 70, 4]] * len(titles), same * 2.5 * HOUR, same, same * 27 * HOUR)
-    return snapshots, Context(stories(titles, sources), same * 3, same * 8)
+    return snapshots, Context(item_table(titles, sources), same * 3, same * 8)
 
 
 def test_every_feature_of_a_row():

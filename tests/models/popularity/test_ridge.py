@@ -8,9 +8,9 @@ from newspop_models.text.hashing import WIDTH
 
 
 def test_it_agrees_with_scikit_learn():
-    chance = np.random.default_rng(0)
-    X = sparse.random_array((200, 50), density=0.2, rng=chance, format="csr", dtype=np.float32)
-    targets, weights, penalties = chance.normal(size=(200, 4)), chance.uniform(0.5, 2, 200), np.array([1.0, 4, 9, 20])
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((200, 50), density=0.2, rng=rng, format="csr", dtype=np.float32)
+    targets, weights, penalties = rng.normal(size=(200, 4)), rng.uniform(0.5, 2, 200), np.array([1.0, 4, 9, 20])
     expected = Ridge(penalties, fit_intercept=False).fit(X.toarray(), targets, weights).predict(X.toarray())
     X.resize((200, WIDTH))
     assert product(rows_of(X), ridge(rows_of(X), targets, weights, penalties)) == pytest.approx(expected, abs=0.03)

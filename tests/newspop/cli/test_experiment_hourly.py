@@ -141,7 +141,7 @@ def test_training_has_only_gains_that_were_known_when_the_test_began(tmp_path):
 
 
 def test_increments_links_other_platforms_and_repeated_titles(tmp_path):
-    events = [story("a", 0, url="https://x.org/a"), story("b", 1.5 * HOUR, "a  TITLE")]
+    events = [story("a", 0, url="https://x.org/a"), story("b", 1.5 * HOUR, " a TITLE")]
     events += [{"url": "http://x.org/a/", "observed_at": START + at * HOUR, "delta": at} for at in range(1, 5)]
     events += [reading("a", at * HOUR, count=100 * at, platform="Mastodon") for at in (2, 3)]
     hours = hours_in(tmp_path, events)

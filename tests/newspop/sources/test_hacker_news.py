@@ -7,8 +7,8 @@ import pytest
 
 from newspop.sources import hacker_news
 from newspop.sources.hacker_news import HackerNews
+from newspop_models.data.spellings import read_time
 from newspop_stream.errors import NewspopError
-from newspop_stream.messages.spellings import read_time
 from newspop_stream.times import HOUR, MINUTE, format_time, to_millis, wall_time
 from tests.services.hacker_news import LocalHackerNews
 from tests.services.local import DROP

@@ -95,7 +95,7 @@ def test_a_candidate_that_does_worse_on_recent_items_is_not_promoted():
     round_ = Round(trained(), lessons, len(lessons), LearnerOffsets())
     round_.run()
     assert round_.scorer.model is trained().model
-    assert round_.marks.model == 0
+    assert round_.offsets.model == 0
 
 
 @pytest.mark.parametrize("recipe", [None, "mars"])
@@ -108,7 +108,7 @@ def test_one_absurd_count_does_not_wreck_the_model(recipe):
         round_ = Round(poor, given, len(given), LearnerOffsets())
         round_.run()
         assert round_.scorer.model is not poor.model
-        errors.append(np.abs(np.log1p(round_.scorer.model.predict(lessons.stories)) - np.log1p(lessons.counts)).mean())
+        errors.append(np.abs(np.log1p(round_.scorer.model.predict(lessons.items)) - np.log1p(lessons.counts)).mean())
     assert errors[1] < 1.25 * errors[0]
 
 
@@ -195,14 +195,14 @@ def test_training_caps_an_absurd_count_too():
     examples = settled(400)
     examples[17].count = 1e15
     model = fit(examples, Rules(), SourceAverage()).model
-    assert model.predict(training_set_of(examples).stories).max() < 200
+    assert model.predict(training_set_of(examples).items).max() < 200
 
 
 def test_a_recipe_that_was_tuned_is_refitted_with_its_settings_on_however_short_a_span():
     tuned = fit(settled(600), Rules(), Recipe("svm", search=True))
     stored = load_model(dump_scorer(tuned))
     lessons = training_set_of(settled(100))
-    assert clone(stored.model).fit(lessons.stories, lessons.counts).tuned_ == tuned.model.tuned_
+    assert clone(stored.model).fit(lessons.items, lessons.counts).tuned_ == tuned.model.tuned_
 
 
 def test_a_worker_keeps_its_model_when_the_new_version_cannot_be_read(run, store, caplog):

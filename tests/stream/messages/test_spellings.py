@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from newspop_models.data import spellings
+from newspop_models.data.spellings import DECIMAL_MARK, Style, read_number, read_time
 from newspop_stream.errors import BadEvent
-from newspop_stream.messages import spellings
 from newspop_stream.messages.mapping import FieldMapping
 from newspop_stream.messages.schema import NewsMessage, decode_news
-from newspop_stream.messages.spellings import DECIMAL_MARK, Style, read_number, read_time
 from newspop_stream.times import format_time, to_millis
 from tests.stream.scenario import ORIGIN, START, feedback
 

@@ -1,4 +1,4 @@
-"""Times and numbers as people write them. These run only where pydantic's own fast parsers give up."""
+"""Times and numbers as people write them. These are slow, so callers try a strict parser first."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,6 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from dateutil import parser
-
-from newspop_stream.times import HOUR, SECOND
 
 # From 1970010100 on, epoch seconds look like compact times. Those that the present has nearly reached stay epochs.
 LAST_CERTAIN_EPOCH = max(datetime.fromtimestamp(1970010100, UTC), datetime.now(UTC) + timedelta(days=365))
@@ -184,7 +182,7 @@ def _zone_offset(name: str | None, offset: int | None) -> int | None:
         return offset
     if name not in _RFC_2822_ZONES:
         raise ValueError(f"has the unknown zone {name}; write an offset like +01:00")
-    return _RFC_2822_ZONES[name] * HOUR // SECOND
+    return _RFC_2822_ZONES[name] * 3600
 
 
 def read_number(value: object, style: Style = UNKNOWN_STYLE) -> float:

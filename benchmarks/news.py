@@ -8,7 +8,7 @@ from benchmarks.fitting import Fitting
 from benchmarks.stage import FAUST_ARGUMENTS, WARM_UP, check
 from benchmarks.tables import median_rate, spread, table
 from benchmarks.throughput import drain_by_peer, drain_by_workers
-from newspop_stream.stores.protocol import BOARDS
+from newspop_stream.stores.keys import BOARDS
 
 WORKER = "newspop worker"
 

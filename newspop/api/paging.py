@@ -13,7 +13,7 @@ from newspop.query.duplicates import MAX_LISTED_COPIES, Document, Story
 from newspop_stream.engine.working_set import decode_item
 from newspop_stream.events import MAX_ID_CHARS, MAX_NAME_CHARS
 from newspop_stream.rules.identity import canonical_topics
-from newspop_stream.stores.protocol import item_key
+from newspop_stream.stores.keys import item_key
 from newspop_stream.times import parse_duration, to_datetime
 
 MAX_LIMIT = 100

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from newspop_stream.rules.item import State
-from newspop_stream.stores.protocol import BOARDS
+from newspop_stream.stores.keys import BOARDS
 
 
 def _known_board(name: str) -> str:

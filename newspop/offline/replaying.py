@@ -23,8 +23,9 @@ from newspop_stream.learning.registry import seed
 from newspop_stream.messages.mapping import OUR_OWN, FieldMapping
 from newspop_stream.rules.settings import Rules
 from newspop_stream.runtime.replay import Replay
+from newspop_stream.stores.keys import BOARDS
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.protocol import BOARDS, Store
+from newspop_stream.stores.protocol import Store
 from newspop_stream.times import to_millis
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from newspop.query.posts import POSTS_BOARD, post_topics, posts_table, read_posts
 from newspop.terminal import age, output_console, printable
 from newspop_stream.rules.identity import canonical_topics
+from newspop_stream.stores.keys import RISING, item_key
 from newspop_stream.stores.protocol import Store
 
 if TYPE_CHECKING:
@@ -26,7 +27,14 @@ async def read_boards(store: Store, topic: str | None, board: str, k: int) -> Bo
     topics = await topics_of(store, board) if topic is None else canonical_topics(topic)
     if board == POSTS_BOARD:
         return await read_posts(store, topics, k)
-    return {name: [json.loads(document) for document in await store.top(board, name, k)] for name in topics}
+    return {name: await _first_items(store, board, name, k) for name in topics}
+
+
+async def _first_items(store: Store, board: str, topic: str, k: int) -> list[dict[str, Any]]:
+    ids = await store.ranked(board, [topic], k)
+    documents = await store.records([item_key(item_id) for item_id in ids])
+    # An item may leave between the two reads.
+    return [json.loads(document) for document in documents if document]
 
 
 def print_boards(boards: Boards, board: str, now: int, as_json: bool) -> None:
@@ -34,7 +42,7 @@ def print_boards(boards: Boards, board: str, now: int, as_json: bool) -> None:
         print(json.dumps(boards))
         return
     console = output_console()
-    table = posts_table if board == POSTS_BOARD else partial(board_table, with_gain=board == "rising")
+    table = posts_table if board == POSTS_BOARD else partial(board_table, with_gain=board == RISING)
     for topic, items in boards.items():
         if items:
             console.print(table(topic, items, now, console.width), "")

@@ -14,7 +14,8 @@ from newspop.tasks import keep_up
 from newspop_models.duplicates.index import StoryIndex
 from newspop_models.duplicates.similarity import wording
 from newspop_stream.rules.identity import canonical_url, host_of
-from newspop_stream.stores.protocol import Store, item_key
+from newspop_stream.stores.keys import item_key
+from newspop_stream.stores.protocol import Store
 
 Document = Mapping[str, Any]
 

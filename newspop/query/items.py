@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from newspop_stream.engine.working_set import URL, decode_item, decode_target
+from newspop_stream.engine.working_set import decode_item, decode_target
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.links import LinkRules
-from newspop_stream.stores.protocol import Store, item_key
+from newspop_stream.stores.keys import URL, item_key
+from newspop_stream.stores.protocol import Store
 
 
 async def find_items(store: Store, names: Sequence[tuple[str | None, str | None]]) -> list[Item | None]:

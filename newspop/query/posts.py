@@ -7,7 +7,8 @@ import msgspec
 
 from newspop.terminal import age, printable
 from newspop_stream.rules.top_posts import SHOWN
-from newspop_stream.stores.protocol import POST_TOPICS, Store
+from newspop_stream.stores.keys import POST_TOPICS, POSTS
+from newspop_stream.stores.protocol import Store
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -25,7 +26,7 @@ async def post_topics(store: Store) -> list[str]:
 
 async def read_posts(store: Store, topics: Sequence[str], k: int) -> dict[str, list[dict[str, Any]]]:
     """Each topic's first k. Beyond `SHOWN` a shelf has gaps, so it gives no more."""
-    shelves = await store.records([f"posts:{topic}" for topic in topics])
+    shelves = await store.records([POSTS + topic for topic in topics])
     return {
         topic: msgspec.json.decode(shelf)["posts"][: min(k, SHOWN)] if shelf else []
         for topic, shelf in zip(topics, shelves, strict=True)

@@ -18,7 +18,8 @@ from newspop.webhooks.delivery import deliver
 from newspop.webhooks.evidence import Evidence, Standing
 from newspop.webhooks.settings import Webhooks
 from newspop_stream.steady_clock import DOUBT_LASTS, steady_time
-from newspop_stream.stores.protocol import Store, item_key
+from newspop_stream.stores.keys import item_key
+from newspop_stream.stores.protocol import Store
 from newspop_stream.stores.webhook_queues import MAX_PENDING, WebhookMessage
 from newspop_stream.times import DAY, SECOND, format_time, parse_duration
 

@@ -14,7 +14,7 @@ class StoreUnavailable(NewspopError):
 
 
 class AccessDenied(StoreUnavailable):
-    """The store refuses our login. That ends a process that is starting, while one that runs waits for it to pass."""
+    """The store refuses our login. A process that is starting exits, and one that is running retries."""
 
 
 class KafkaUnavailable(NewspopError):

@@ -1,4 +1,7 @@
-"""Events as the rules see them: validated, with identities in canonical form and times resolved."""
+"""Events as the rules see them: validated, with identities in canonical form and times resolved.
+
+An event's `arrival` is when it reached us: its Kafka timestamp, or its time in a file.
+"""
 
 from typing import Protocol
 from zlib import crc32
@@ -28,6 +31,8 @@ class Origin(Protocol):
 
 
 class News(Struct, gc=False):
+    """Publishes an item, or edits the one that has this id."""
+
     arrival: int
     id: str
     title: str
@@ -41,7 +46,7 @@ class News(Struct, gc=False):
     """Other links that lead to it, in canonical form."""
     published: int
     claimed: int | None
-    """The time that the message gave, which `published` is unless rule 5 did not believe it."""
+    """The `published_at` that the message gave. If it is missing or in the future, `published` is the arrival."""
     updated: int | None
     origin: Origin
 
@@ -65,10 +70,12 @@ class Reading(Struct, gc=False):
     platform: str
     observed: int
     claimed: int | None
-    """The time that the message gave."""
+    """The `observed_at` that the message gave. If it is missing or in the future, `observed` is the arrival."""
     value: float
     is_total: bool
+    """Whether the value is a running total, rather than an increment."""
     position: float | None
+    """The item's rank on the platform's page."""
     origin: Origin
 
     @property
@@ -77,7 +84,7 @@ class Reading(Struct, gc=False):
 
     @property
     def is_evidence(self) -> bool:
-        """An increment of 0 only says that its source is alive."""
+        """Whether it says anything about the item. An increment of 0 only says that its source is alive."""
         return self.is_total or self.value != 0
 
     @property
@@ -102,5 +109,7 @@ Event = News | Deletion | Reading | Post
 
 
 class Rejection(Struct, gc=False):
+    """A message that was refused. On Kafka it becomes a dead letter."""
+
     origin: Origin
     reason: str

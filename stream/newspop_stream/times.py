@@ -8,8 +8,12 @@ SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+END_OF_TIME = 2**53
+"""Later than any real time, and still exact as a float, which is how Redis keeps it."""
 
-_FIRST_DAY, _LAST_DAY = -719_161 * DAY, 2_932_896 * DAY
+# The years 1 and 9999, which bound a `datetime`.
+_FIRST_DAY = -719_161 * DAY
+_LAST_DAY = 2_932_896 * DAY
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|[dhms])\s*"
 

@@ -1,4 +1,4 @@
-"""Tell the engine a story in real JSON, and look at what it made of it.
+"""Send the engine events in real JSON, and look at what it made of it.
 
 Every time here is in milliseconds since START, so that `at=HORIZON + 1` reads like the rule.
 """
@@ -20,7 +20,7 @@ from newspop_stream.stores.protocol import OffsetUpdate
 MINUTE = 60_000
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
-HORIZON, GRACE, WINDOW, MARKER = 48 * HOUR, 6 * HOUR, 72 * HOUR, 30 * DAY
+HORIZON, GRACE, WINDOW, TOMBSTONE_LIFE = 48 * HOUR, 6 * HOUR, 72 * HOUR, 30 * DAY
 
 _START = datetime(2024, 1, 1, tzinfo=UTC)
 START = int(_START.timestamp()) * 1000
@@ -31,15 +31,15 @@ PREDICTED = 10
 class TitleModel:
     """Predicts the title, if that is a number, and PREDICTED otherwise."""
 
-    def predict(self, stories):
-        return np.array([float(title) if title.isdigit() else PREDICTED for title in stories.title], float)
+    def predict(self, items):
+        return np.array([float(title) if title.isdigit() else PREDICTED for title in items.title], float)
 
 
 class NoGrowth:
     """Forecasts the larger of the prediction and the count, which keeps the rules' tests plain."""
 
-    def predict(self, snapshots):
-        return np.maximum(snapshots.predicted, snapshots.counts())
+    def predict(self, trails):
+        return np.maximum(trails.predicted, trails.counts())
 
 
 TITLE_MODEL = TitleModel()
@@ -106,7 +106,7 @@ class Scenario:
         return item and (item["state"], item["score"])
 
     def board(self, topic="news", board="top"):
-        return [json.loads(document)["id"] for document in self._ask(self.store.top, board, topic, 10_000)]
+        return self._ask(self.store.ranked, board, [topic], 10_000)
 
     def topics(self):
         return self._ask(self.store.topics)

@@ -55,20 +55,22 @@ _UNIT_NAMES = {
 }
 _UNITS = {name: size for size, names in _UNIT_NAMES.items() for name in names.split(" ")}
 
-DATE_ORDER, DECIMAL_MARK = "date-order", "decimal-mark"
+DATE_ORDER = "date-order"
+DECIMAL_MARK = "decimal-mark"
 
 
 class Style:
-    """Decides how 01/02/2021 and 1,234 are read. This one knows only what the user said."""
+    """Decides how 01/02/2021 and 1,234 are read. It goes by the user's options; a subclass learns from a file."""
 
     def __init__(self, given: Mapping[str, str]) -> None:
         self.given = given
         """The date order is dmy or mdy, and the decimal mark is point or comma."""
 
     def observe(self, question: str, answer: str, text: str) -> None:
-        """Is told of each text that can be read in only one way."""
+        """Called for each text that can be read in only one way, and so shows the date order or decimal mark."""
 
     def answer(self, question: str, text: str, usual: str | None = None) -> str | None:
+        """The date order or decimal mark for an ambiguous text, or None if it is not known."""
         return self.given.get(question, usual)
 
 

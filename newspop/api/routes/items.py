@@ -64,7 +64,7 @@ def router(view: View) -> APIRouter:
             ],
             forecasts=[
                 Forecast(age_seconds=age, score=score, low=low, high=high, p_hit=p_hit)
-                for age, score, low, high, p_hit in found.held
+                for age, score, low, high, p_hit in found.past_estimates
             ],
             effects=await asyncio.to_thread(effects_on, found, scorer),
             model_version=version,

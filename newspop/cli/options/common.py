@@ -17,6 +17,7 @@ from newspop.cli.options.values import (
 )
 from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
+from newspop_stream.stores.keys import BOARDS
 from newspop_stream.times import parse_duration
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ window = _duration("--window", "The age at which an item leaves.")
 board = stacked(
     option(
         "--board",
-        type=click.Choice(["top", "hot", "rising", "posts"]),
+        type=click.Choice([*BOARDS, "posts"]),
         default="top",
         show_default=True,
         help="top ranks by score; hot also favours what is new; rising goes by the next hour's gain; "

@@ -17,9 +17,11 @@ _DECIMALS = 3
 
 def estimate_gains(changed: Collection[tuple[Item, int]], scorer: Scorer) -> None:
     """Each item comes with the time of its last change."""
-    items, ages = [], []
+    items = []
+    ages = []
     for item, at in changed:
-        if (age := age_of_gain(item, at)) is None:
+        age = age_of_gain(item, at)
+        if age is None:
             item.next_hour = 0.0
         else:
             items.append(item)
@@ -28,12 +30,13 @@ def estimate_gains(changed: Collection[tuple[Item, int]], scorer: Scorer) -> Non
         return
     predicted = np.array([item.predicted for item in items], dtype=float)
     published = np.array([item.published for item in items]) / SECOND
-    snapshots = Trails.of([item.trail for item in items], np.array(ages, dtype=float), predicted, published)
+    trails = Trails.of([item.trail for item in items], np.array(ages, dtype=float), predicted, published)
 
     def context() -> Context:
-        # The count is that of all the platforms, which leaves no others.
         same_title = np.array([item.same_title[1] if item.same_title else 1 for item in items], dtype=float)
+        # An item's count already sums all the platforms, so there are no others to tell the model of.
         return Context(item_table_of(items), same_title, np.zeros(len(items)))
 
-    for item, gain in zip(items, scorer.gains(snapshots, context).round(_DECIMALS).tolist(), strict=True):
+    gains = scorer.gains(trails, context).round(_DECIMALS).tolist()
+    for item, gain in zip(items, gains, strict=True):
         item.next_hour = gain

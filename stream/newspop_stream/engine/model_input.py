@@ -70,7 +70,7 @@ def training_set_of(examples: Sequence[Example]) -> TrainingSet:
 
 def _past_estimates(examples: Sequence[Example]) -> Floats:
     # An example lists its past estimates, each after the age at which it was made.
-    entries = [(row, *entry) for row, example in enumerate(examples) for entry in example.held]
+    entries = [(row, *entry) for row, example in enumerate(examples) for entry in example.past_estimates]
     rows, ages, estimates = np.split(np.array(entries).reshape(-1, 2 + _ESTIMATE_SIZE), [1, 2], axis=1)
     table = np.full((len(examples), len(AGES), _ESTIMATE_SIZE), np.nan)
     table[rows.ravel().astype(int), np.searchsorted(AGES, ages.ravel())] = estimates

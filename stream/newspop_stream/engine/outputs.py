@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from newspop_models.data.ages import Trail
 from newspop_stream.events import Rejection
-from newspop_stream.rules.item import HeldEstimate
+from newspop_stream.rules.item import Item, PastEstimate
 
 # With its headers, a rejected message must fit the broker's default limit of about 1 MB.
 MAX_REJECTED_BYTES = 900_000
@@ -42,20 +42,40 @@ class Example(Struct, gc=False):
     predicted: float
     count: float
     trail: Trail
-    held: list[HeldEstimate]
+    past_estimates: list[PastEstimate] = field(name="held")
+
+
+def example_of(item: Item, count: float) -> Example:
+    return Example(
+        id=item.id,
+        title=item.title,
+        headline=item.headline,
+        topics=item.topics,
+        source=item.source,
+        url=item.url,
+        published=item.published,
+        predicted=item.predicted,
+        count=count,
+        trail=item.trail,
+        past_estimates=item.past_estimates,
+    )
 
 
 class Outcome(NamedTuple):
+    """What `Engine.apply` tells its caller."""
+
     changes: Sequence[Change] = ()
     examples: Sequence[Example] = ()
     rejections: Sequence[Rejection] = ()
     due: int = 0
-    """How many due records were taken from the index."""
+    """How many due timers were taken from the store."""
     unmatched: Sequence[str] = ()
     """For each reading that found no item, its link's key or its id."""
 
 
 class Rejected(Struct, array_like=True, gc=False):
+    """A dead letter as the outbox keeps it: the refused record, why, and where it was."""
+
     value: bytes | None
     reason: str
     topic: str
@@ -77,19 +97,24 @@ class Outbox(Struct, array_like=True):
 def encode_outbox(changes: Sequence[Change], rejections: Sequence[Rejection]) -> bytes | None:
     if not changes and not rejections:
         return None
-    rejected = [
-        Rejected(
-            o.value and o.value[:MAX_REJECTED_BYTES],
-            reason,
-            o.topic,
-            o.partition,
-            o.offset,
-            getattr(o, "timestamp", 0) or 0,
-        )
-        for o, reason in map(msgspec.structs.astuple, rejections)
-    ]
-    lines = msgspec.json.Encoder().encode_lines(changes)
-    return msgspec.msgpack.encode(Outbox([change.id for change in changes], lines, rejected))
+    outbox = Outbox(
+        ids=[change.id for change in changes],
+        changes=msgspec.json.Encoder().encode_lines(changes),
+        rejected=list(map(_rejected, rejections)),
+    )
+    return msgspec.msgpack.encode(outbox)
+
+
+def _rejected(rejection: Rejection) -> Rejected:
+    origin = rejection.origin
+    return Rejected(
+        value=origin.value and origin.value[:MAX_REJECTED_BYTES],
+        reason=rejection.reason,
+        topic=origin.topic,
+        partition=origin.partition,
+        offset=origin.offset,
+        timestamp=getattr(origin, "timestamp", 0) or 0,
+    )
 
 
 decode_outbox = msgspec.msgpack.Decoder(Outbox).decode

@@ -1,167 +1,202 @@
-"""A batch's changes to what is kept under ids and links: waiting readings, the items at a link, and markers."""
+"""Change the records of targets, which are the ids and link keys that readings name.
+
+Such a record has the readings that wait for an item, the items at a link, and any tombstone: see `rules.targets`.
+"""
 
 from collections.abc import Iterable
 
 from newspop_stream.engine.timer_queue import TimerQueue
-from newspop_stream.engine.working_set import ID, ITEM, URL, WorkingSet
+from newspop_stream.engine.working_set import WorkingSet
 from newspop_stream.errors import BadEvent
-from newspop_stream.events import Reading
-from newspop_stream.rules import targets as addresses
+from newspop_stream.events import News, Reading
+from newspop_stream.rules import targets
 from newspop_stream.rules.counting.counts import share_of
 from newspop_stream.rules.counting.traffic import Traffic
-from newspop_stream.rules.item import Item, link_keys, take_reading
+from newspop_stream.rules.feedback import take_reading
+from newspop_stream.rules.item import Item, add_link, link_keys
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.targets import MAX_ITEMS_PER_LINK, TargetRecord, WaitingReading
+from newspop_stream.stores.keys import ID, ITEM, URL
 
 
 class TargetIndex:
     """`waiting` is how many readings wait for an item in the whole store."""
 
     def __init__(
-        self, working_set: WorkingSet, rules: Rules, timer_queue: TimerQueue, traffic: Traffic, waiting: int
+        self, working_set: WorkingSet, rules: Rules, timers: TimerQueue, traffic: Traffic, waiting: int
     ) -> None:
         self._working_set = working_set
+        self._records = working_set.targets
         self._rules = rules
-        self._timer_queue = timer_queue
+        self._timers = timers
         self._traffic = traffic
         self._waiting = waiting
 
-    def hold(self, key: str, reading: Reading, at: int) -> list[str]:
-        """Keep a reading for items that are yet to come. Returns the ids of those that are here."""
-        address = self._working_set.addresses.get(key) or TargetRecord()
-        is_full = not address.items and self._waiting >= self._rules.max_waiting
-        if is_full or (address.closed and not self._may_yet_arrive(address, reading, at)):
+    # Waiting readings
+
+    def keep_reading(self, key: str, reading: Reading, at: int) -> list[str]:
+        """Keep a reading for the items that are yet to come. Returns the ids of those that are here."""
+        record = self._records.get(key) or TargetRecord()
+        is_full = not record.items and self._waiting >= self._rules.max_waiting
+        if is_full or (record.has_tombstone and not self._may_yet_arrive(record, reading, at)):
             self._working_set.stats.append((key, "orphaned", 1))
             return []
-        self._add_waiting(key, addresses.hold(address, reading.platform, reading, at, self._rules.window))
-        self._working_set.addresses[key] = address
-        self._timer_queue.add(key, address.due)
-        return address.items
+        self._add_waiting(key, targets.keep_reading(record, reading.platform, reading, at, self._rules.window))
+        self._records[key] = record
+        self._timers.add(key, record.due)
+        return record.items
 
-    def _may_yet_arrive(self, marked: TargetRecord, reading: Reading, at: int) -> bool:
-        """Whether an item could still take this reading, in spite of the marker."""
-        return reading.by_link or (marked.was_too_old and reading.observed + self._rules.window >= at)
+    def _may_yet_arrive(self, record: TargetRecord, reading: Reading, at: int) -> bool:
+        """Whether an item could still take this reading, in spite of the tombstone."""
+        return reading.by_link or (record.was_too_old and reading.observed + self._rules.window >= at)
 
-    def claim(self, key: str, item: Item, at: int) -> None:
+    def hand_over(self, key: str, item: Item, at: int) -> None:
         """Give an item the readings that came before it."""
-        self._give(key, addresses.entries(self._working_set.addresses[key]), item, at)
+        self._give(key, targets.all_readings(self._records[key]), item, at)
 
-    def _give(self, key: str, entries: Iterable[tuple[str, WaitingReading]], item: Item, at: int) -> None:
-        for platform, held in sorted(entries, key=lambda entry: entry[1].arrival):
-            if held.arrival + self._rules.window < at:
+    def _give(self, key: str, readings: Iterable[tuple[str, WaitingReading]], item: Item, at: int) -> None:
+        for platform, reading in sorted(readings, key=lambda pair: pair[1].arrival):
+            if reading.arrival + self._rules.window < at:
                 continue
             try:
-                take_reading(item, platform, held, self._rules, self._traffic)
+                take_reading(item, platform, reading, self._rules, self._traffic)
             except BadEvent:
                 continue
-            if held.unclaimed:
-                held.unclaimed = 0
+            if reading.unclaimed:
+                reading.unclaimed = 0
                 self._add_waiting(key, -1)
+
+    def _add_waiting(self, key: str, amount: int) -> None:
+        if amount:
+            self._waiting += amount
+            self._working_set.stats.append((key, "waiting", amount))
+
+    # The items at a link
+
+    def link(self, item: Item, news: News, at: int) -> bool:
+        """Have the feedback for the event's link and aliases reach the item. Says whether any of them was new."""
+        key_of = self._working_set.link_keys
+        is_new = False
+        link = news.link
+        if link:
+            record = self._records.get(URL + link)
+            is_deleted = record and record.has_tombstone
+            if not is_deleted and add_link(item, link, key_of[link]):
+                self.list_item(URL + key_of[link], item, at)
+                is_new = True
+        for alias in news.aliases:
+            if add_link(item, alias, key_of[alias], is_alias=True):
+                self.list_item(URL + key_of[alias], item, at)
+                is_new = True
+        return is_new
 
     def list_item(self, key: str, item: Item, at: int) -> None:
         """From now on, feedback for this link reaches the item."""
         self._working_set.touched.add(key)
-        if address := self._working_set.addresses.get(key):
-            address.items.append(item.id)
-            self.claim(key, item, at)
-            self._keep_to_limit(key, address)
-        else:
-            self._working_set.addresses[key] = TargetRecord([item.id])
+        record = self._records.get(key)
+        if record is None:
+            self._records[key] = TargetRecord([item.id])
+            return
+        record.items.append(item.id)
+        self.hand_over(key, item, at)
+        self._keep_to_limit(key, record)
 
-    def _keep_to_limit(self, key: str, address: TargetRecord) -> None:
+    def _keep_to_limit(self, key: str, record: TargetRecord) -> None:
         """The newest items stay, and an alias never pushes out an item whose own link this is."""
 
         def precedence(item: Item) -> tuple[bool, int, str]:
             is_own_link = any(URL + self._working_set.link_keys[link] == key for link in item.links)
             return is_own_link, item.published, item.id
 
-        if len(address.items) <= MAX_ITEMS_PER_LINK:
+        if len(record.items) <= MAX_ITEMS_PER_LINK:
             return
-        items = sorted((self._working_set.items[ITEM + item_id] for item_id in address.items), key=precedence)
+        items = sorted((self._working_set.items[ITEM + item_id] for item_id in record.items), key=precedence)
         for item in items[:-MAX_ITEMS_PER_LINK]:
-            address.items.remove(item.id)
-            address.crowded_out.append(item.id)
+            record.items.remove(item.id)
+            record.crowded_out.append(item.id)
             item.is_miscounted = True
             self._working_set.touched.add(ITEM + item.id)
 
     def unlist_item(self, key: str, item: Item) -> None:
-        if (address := self._working_set.addresses.get(key)) is None:
+        record = self._records.get(key)
+        if record is None:
             return
-        for listed in (address.items, address.crowded_out):
-            if item.id in listed:
-                listed.remove(item.id)
-                self._store(key, address)
+        for ids in (record.items, record.crowded_out):
+            if item.id in ids:
+                ids.remove(item.id)
+                self._put(key, record)
 
     def merge(self, key: str, into: str, at: int) -> None:
         """Two links have turned out to be one. Each side's items get the other side's readings."""
-        source = self._working_set.addresses[key]
-        target = self._working_set.addresses.setdefault(into, TargetRecord())
-        for item_id in sorted({*target.items} - {*source.items}):
+        old = self._records[key]
+        merged = self._records.setdefault(into, TargetRecord())
+        for item_id in sorted({*merged.items} - {*old.items}):
             self._give_unseen(key, self._working_set.items[ITEM + item_id], at)
-        for item_id in sorted({*source.items} - {*target.items}):
+        for item_id in sorted({*old.items} - {*merged.items}):
             self._give_unseen(into, self._working_set.items[ITEM + item_id], at)
-        for platform, held in addresses.entries(source):
-            addresses.add_held(target, platform, held, self._rules.window)
-        target.items = list(dict.fromkeys(target.items + source.items))
-        target.crowded_out = sorted({*target.crowded_out, *source.crowded_out} - {*target.items})
-        self._keep_to_limit(into, target)
-        self._store(into, target)
-        source.items = []
-        source.crowded_out = []
-        self._store(key, addresses.without_readings(source))
+        for platform, reading in targets.all_readings(old):
+            targets.append_reading(merged, platform, reading, self._rules.window)
+        merged.items = list(dict.fromkeys(merged.items + old.items))
+        merged.crowded_out = sorted({*merged.crowded_out, *old.crowded_out} - {*merged.items})
+        self._keep_to_limit(into, merged)
+        self._put(into, merged)
+        old.items = []
+        old.crowded_out = []
+        self._put(key, targets.without_readings(old))
 
     def _give_unseen(self, key: str, item: Item, at: int) -> None:
-        """Format 1 did not keep a total's spelling. Such a total cannot be added, and must not replace a larger one."""
+        """Give an item the readings of a link that is being merged with its own."""
         if item.is_miscounted:
             # It may have had these readings before its link was split from this one.
             return
         shares = {platform: share_of(tally, 1) for platform, tally in item.tallies.items()}
-        entries = [
-            (platform, held)
-            for platform, held in addresses.entries(self._working_set.addresses[key])
-            if held.spelling or not held.is_total or held.value > shares.get(platform, -1)
+        # Format 1 did not keep a total's spelling. Such a total cannot be added, and must not replace a larger one.
+        readings = [
+            (platform, reading)
+            for platform, reading in targets.all_readings(self._records[key])
+            if reading.spelling or not reading.is_total or reading.value > shares.get(platform, -1)
         ]
-        self._give(key, entries, item, at)
+        self._give(key, readings, item, at)
+
+    # Tombstones and expiry
 
     def remove(self, item: Item, at: int) -> None:
+        """The item has left: its id gets a tombstone, and its links no longer list it."""
         self.close(ID + item.id, at)
-        for key in link_keys(item):
-            self.unlist_item(URL + key, item)
+        for link_key in link_keys(item):
+            self.unlist_item(URL + link_key, item)
 
     def close(self, key: str, at: int) -> None:
-        """Leave a marker for an id, or renew it. Nothing waits for such an id."""
-        self.empty(key)
-        self.mark(key, at)
+        """Drop the readings that wait for an id, and leave a tombstone."""
+        self.clear(key)
+        self.set_tombstone(key, at)
 
-    def mark(self, key: str, at: int, *, was_too_old: bool = False) -> None:
-        address = self._working_set.addresses.get(key) or TargetRecord()
-        addresses.mark(address, at, was_too_old)
-        self._store(key, address)
+    def set_tombstone(self, key: str, at: int, *, was_too_old: bool = False) -> None:
+        record = self._records.get(key) or TargetRecord()
+        targets.set_tombstone(record, at, was_too_old)
+        self._put(key, record)
 
-    def empty(self, key: str) -> None:
-        """Drop the marker and the readings."""
-        if address := self._working_set.addresses.get(key):
-            address.closed = False
+    def clear(self, key: str) -> None:
+        """Drop the tombstone and the readings."""
+        record = self._records.get(key)
+        if record:
+            record.has_tombstone = False
             self.expire(key)
 
     def expire(self, key: str) -> None:
-        """Drop what is due. Readings that no item received are orphans."""
-        address = self._working_set.addresses[key]
-        if orphans := addresses.unclaimed(address):
+        """Drop the readings, and the tombstone unless it outlasts them. Readings that no item received are orphans."""
+        record = self._records[key]
+        orphans = targets.count_unclaimed(record)
+        if orphans:
             self._working_set.stats.append((key, "orphaned", orphans))
-            self._add_waiting(key, -addresses.waiting(address))
-        if (address.marker_due or 0) <= (address.due or 0):
-            address.closed = False
-        self._store(key, addresses.without_readings(address))
+            self._add_waiting(key, -targets.count_waiting(record))
+        if (record.tombstone_due or 0) <= (record.due or 0):
+            record.has_tombstone = False
+        self._put(key, targets.without_readings(record))
 
-    def _store(self, key: str, address: TargetRecord) -> None:
-        if addresses.is_empty(address):
-            self._working_set.addresses.pop(key, None)
+    def _put(self, key: str, record: TargetRecord) -> None:
+        if targets.is_empty(record):
+            self._records.pop(key, None)
         else:
-            self._working_set.addresses[key] = address
-        self._timer_queue.add(key, address.due)
-
-    def _add_waiting(self, key: str, amount: int) -> None:
-        if amount:
-            self._waiting += amount
-            self._working_set.stats.append((key, "waiting", amount))
+            self._records[key] = record
+        self._timers.add(key, record.due)

@@ -1,4 +1,4 @@
-"""The timed steps that fall within one batch."""
+"""The timers that fall due within one batch."""
 
 import heapq
 from collections.abc import Iterator, Mapping
@@ -9,25 +9,30 @@ from newspop_stream.rules.targets import TargetRecord
 
 
 class TimerQueue:
-    """Those from `end` on are left to the store's index. A step stays here even if its record is planned anew."""
+    """Each record has at most one timer, its `due`. Those from `end` on are left to the store's own queue.
+
+    When a record's timer is set anew, the old entry stays here, so check an entry against the record's `due`.
+    """
 
     def __init__(self, working_set: WorkingSet, end: int) -> None:
         self.end = end
-        self.steps: list[tuple[int, str]] = []
-        """A heap of times and keys."""
+        self.heap: list[tuple[int, str]] = []
+        """Of times and keys."""
         self._working_set = working_set
         records: Mapping[str, Item | TargetRecord]
-        for records in (working_set.items, working_set.addresses):
-            self.steps += [(r.due, key) for key, r in records.items() if r.due is not None and r.due < end]
-        heapq.heapify(self.steps)
+        for records in (working_set.items, working_set.targets):
+            for key, record in records.items():
+                if record.due is not None and record.due < end:
+                    self.heap.append((record.due, key))
+        heapq.heapify(self.heap)
 
     def add(self, key: str, due: int | None) -> None:
-        """A record's time is part of it, so it will be written."""
+        """Also marks the record as touched, since its timer is stored in it."""
         self._working_set.touched.add(key)
         if due is not None and due < self.end:
-            heapq.heappush(self.steps, (due, key))
+            heapq.heappush(self.heap, (due, key))
 
-    def take(self, before: int) -> Iterator[tuple[int, str]]:
-        """In time order, with those that are added meanwhile."""
-        while self.steps and self.steps[0][0] < before:
-            yield heapq.heappop(self.steps)
+    def pop(self, before: int) -> Iterator[tuple[int, str]]:
+        """In time order, including those that are added meanwhile."""
+        while self.heap and self.heap[0][0] < before:
+            yield heapq.heappop(self.heap)

@@ -12,16 +12,14 @@ from newspop_stream.rules.item import Item, link_keys
 from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.targets import TargetRecord
 from newspop_stream.rules.top_posts import TopPosts
-from newspop_stream.stores.protocol import item_key
-
-ITEM, ID, URL, POSTS = item_key(""), "id:", "url:", "posts:"
+from newspop_stream.stores.keys import ID, ITEM, POSTS, URL
 
 decode_item = msgspec.json.Decoder(Item).decode
 decode_target = msgspec.json.Decoder(TargetRecord).decode
 decode_top_posts = msgspec.json.Decoder(TopPosts).decode
 
-Note = tuple[str, str, int]
-"""The key of the record that it is about, a counter's name, and an increment."""
+Increment = tuple[str, str, int]
+"""The key of the record that caused it, a counter's name, and the amount to add."""
 
 
 class LinkKeys(dict[str, str]):
@@ -36,58 +34,70 @@ class LinkKeys(dict[str, str]):
 
 
 class WorkingSet:
-    """Every output is tied to a record, so that what a conflict spoils can be forgotten and the rest kept."""
+    """Records are by their keys in the store.
+
+    Every output is tied to a record, so that after a conflict only what depends on the changed records is forgotten.
+    """
 
     def __init__(self, links: LinkRules) -> None:
         self.link_keys = LinkKeys(links)
         self.loaded: dict[str, bytes | None] = {}
+        """Every key that was read, with its value then. The commit fails if one of them has changed."""
         self.items: dict[str, Item] = {}
         self.before: dict[str, Item] = {}
         """Shallow copies of the items as they were read."""
-        self.addresses: dict[str, TargetRecord] = {}
-        self.shelves: dict[str, TopPosts] = {}
+        self.targets: dict[str, TargetRecord] = {}
+        self.top_posts: dict[str, TopPosts] = {}
         self.touched: set[str] = set()
+        """The keys of the records that may have changed."""
         self.changes: list[Change] = []
         self.examples: list[Example] = []
         self.rejections: list[tuple[str, Rejection]] = []
         self.unmatched: list[str] = []
         """For each reading that found no item, the key of what it named."""
-        self.stats: list[Note] = []
-        self.typical: list[Note] = []
+        self.stats: list[Increment] = []
+        self.typical: list[Increment] = []
 
     def keys_of(self, event: Event) -> tuple[str, ...]:
-        """The records that an event reads. The first one stands for it when a conflict is traced."""
+        """The records that an event reads. Its outputs are tied to the first."""
         if isinstance(event, Reading):
-            return (URL + self.link_keys[event.target],) if event.url else (ITEM + event.target, ID + event.target)
+            if event.url:
+                return (URL + self.link_keys[event.target],)
+            return (ITEM + event.target, ID + event.target)
         if isinstance(event, Post):
             return tuple(POSTS + topic for topic in event.topics)
-        keys: tuple[str, ...] = (ITEM + event.id, ID + event.id)
-        if link := event.link:
-            # A marker is under the link itself, and the items are under its key.
-            key = self.link_keys[link]
-            keys += (URL + link,) if key == link else (URL + link, URL + key)
+        keys: tuple[str, ...]
+        link = event.link
+        if not link:
+            keys = (ITEM + event.id, ID + event.id)
+        elif self.link_keys[link] == link:
+            keys = (ITEM + event.id, ID + event.id, URL + link)
+        else:
+            # A tombstone is under the link itself, and the items are under its key.
+            keys = (ITEM + event.id, ID + event.id, URL + link, URL + self.link_keys[link])
         if isinstance(event, News) and event.aliases:
             keys += tuple(URL + self.link_keys[alias] for alias in event.aliases)
         return keys
 
     def ids_at(self, link: str) -> list[str]:
         """All the items that have this link's key."""
-        address = self.addresses.get(URL + self.link_keys[link])
-        return address.items + address.crowded_out if address else []
+        record = self.targets.get(URL + self.link_keys[link])
+        return record.items + record.crowded_out if record else []
 
     def add(self, keys: Sequence[str], values: Sequence[bytes | None]) -> None:
         self.loaded.update(zip(keys, values, strict=True))
+        # Only the keys that have a record.
         for key, value in zip(compress(keys, values), filter(None, values), strict=True):
             if key.startswith(ITEM):
                 item = self.items[key] = decode_item(value)
                 self.before[key] = msgspec.structs.replace(item)
             elif key.startswith(POSTS):
-                self.shelves[key] = decode_top_posts(value)
+                self.top_posts[key] = decode_top_posts(value)
             else:
-                self.addresses[key] = decode_target(value)
+                self.targets[key] = decode_target(value)
 
     def forget(self, keys: set[str]) -> None:
-        for records in (self.loaded, self.before, self.items, self.addresses, self.shelves):
+        for records in (self.loaded, self.before, self.items, self.targets, self.top_posts):
             for key in keys:
                 records.pop(key, None)
         self.touched -= keys
@@ -95,11 +105,11 @@ class WorkingSet:
         self.examples = [example for example in self.examples if ITEM + example.id not in keys]
         self.rejections = [rejection for rejection in self.rejections if rejection[0] not in keys]
         self.unmatched = [key for key in self.unmatched if key not in keys]
-        self.stats = [note for note in self.stats if note[0] not in keys]
-        self.typical = [note for note in self.typical if note[0] not in keys]
+        self.stats = [increment for increment in self.stats if increment[0] not in keys]
+        self.typical = [increment for increment in self.typical if increment[0] not in keys]
 
-    def entangled(self, keys: Iterable[str], events: Iterable[Event]) -> set[str]:
-        """These keys, and all whose fate was decided together with theirs."""
+    def connected_to(self, keys: Iterable[str], events: Iterable[Event]) -> set[str]:
+        """These keys, and all that an event or a stored record ties to them, directly or through others."""
         neighbours: dict[str, list[str]] = defaultdict(list)
         for first, *others in (*map(self.keys_of, events), *self._stored_ties()):
             neighbours[first] += others
@@ -108,12 +118,14 @@ class WorkingSet:
         found: set[str] = set()
         pending = list(keys)
         while pending:
-            if (key := pending.pop()) not in found:
+            key = pending.pop()
+            if key not in found:
                 found.add(key)
                 pending += neighbours[key]
         return found
 
     def _stored_ties(self) -> Iterable[tuple[str, ...]]:
+        """Each item with its targets, and each link with its items, as they were loaded."""
         for key, value in self.loaded.items():
             if value is None:
                 continue
@@ -121,5 +133,5 @@ class WorkingSet:
                 item = decode_item(value)
                 yield key, ID + item.id, *(URL + link for link in link_keys(item))
             elif key.startswith(URL):
-                address = decode_target(value)
-                yield key, *(ITEM + item_id for item_id in address.items + address.crowded_out)
+                record = decode_target(value)
+                yield key, *(ITEM + item_id for item_id in record.items + record.crowded_out)

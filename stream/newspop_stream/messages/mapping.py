@@ -16,7 +16,7 @@ FIELDS = (
 
 @lru_cache(1024)
 def column_name(cell: str) -> str:
-    """A table's header, whatever its case and spaces."""
+    """A header cell as a field's name: `Published At` becomes `published_at`."""
     return re.sub(r"[\s-]+", "_", cell.strip().casefold())
 
 
@@ -37,15 +37,17 @@ class FieldMapping:
         """
         if not self.paths:
             return message
-        found = {
-            name: value
-            for name, paths in self.paths.items()
-            for path in reversed(paths)
-            if (value := value_at(message, path)) not in (None, "")
-        }
-        return message | found
+        renamed = message.copy()
+        for name, paths in self.paths.items():
+            for path in paths:
+                value = value_at(message, path)
+                if value not in (None, ""):
+                    renamed[name] = value
+                    break
+        return renamed
 
     def completed(self, message: dict[str, Any]) -> dict[str, Any]:
+        """With the constants set."""
         return {**message, **self.constants} if self.constants else message
 
 

@@ -37,7 +37,7 @@ _BETWEEN_LINKS = re.compile(r"""\s+|["'],["']|[,;|](?=https?://)""")
 
 
 def _spelled(read: Callable[[object, Style], object]) -> BeforeValidator:
-    """The context of a validation is its `Style`."""
+    """A validator that reads a value as people write it, in the `Style` that is the validation's context."""
 
     def validate(value: object, info: ValidationInfo) -> object:
         return read(value, info.context or UNKNOWN_STYLE)
@@ -143,16 +143,16 @@ class FeedbackMessage(_Message):
             raise BadEvent(f"count: a total cannot be negative, got {value:g}")
         claimed = to_millis(self.observed_at, zone) if self.observed_at else None
         return Reading(
-            arrival,
-            item_id or link or "",
-            self.url if item_id is None else None,
-            self.platform.casefold() if self.platform else DEFAULT_PLATFORM,
-            believed_time(claimed, arrival),
-            claimed,
-            value,
-            self.count is not None,
-            self.position,
-            origin,
+            arrival=arrival,
+            target=item_id or link or "",
+            url=self.url if item_id is None else None,
+            platform=self.platform.casefold() if self.platform else DEFAULT_PLATFORM,
+            observed=believed_time(claimed, arrival),
+            claimed=claimed,
+            value=value,
+            is_total=self.count is not None,
+            position=self.position,
+            origin=origin,
         )
 
 
@@ -174,7 +174,9 @@ class PostMessage(_Message):
 
 
 def _links_in(aliases: object) -> list[str]:
-    """A table's cell holds them as JSON, as Python prints a list, or with spaces, commas, semicolons or bars between.
+    """The canonical links in an `aliases` field.
+
+    A table's cell holds them as JSON, as Python prints a list, or with spaces, commas, semicolons or bars between.
 
     >>> _links_in("['https://example.com/?p=1', 'Bob']"), _links_in(["example.org/a", 7])
     (['example.com?p=1'], ['example.org/a'])
@@ -272,8 +274,8 @@ def explain(error: ValidationError) -> BadEvent:
     problem = [problem for problem in problems if problem["loc"][:1] == field][-1]
     if not field:
         return BadEvent(f"not a JSON object: {problem['msg']}")
-    held = ascii(problem["input"]) if problem["type"] == "string_unicode" else repr(problem["input"])
-    shown = held if len(held) <= _SHOWN_INPUT_CHARS else held[:_SHOWN_INPUT_CHARS] + "..."
+    given = ascii(problem["input"]) if problem["type"] == "string_unicode" else repr(problem["input"])
+    shown = given if len(given) <= _SHOWN_INPUT_CHARS else given[:_SHOWN_INPUT_CHARS] + "..."
     if problem["type"] == "string_unicode":
         return BadEvent(f"{field[0]}: {shown} is not UTF-8; in a spreadsheet, save as CSV UTF-8")
     if problem["type"] == "value_error":

@@ -8,6 +8,7 @@ CLOCK_SKEW = 5 * MINUTE
 
 
 def believed_time(claimed: int | None, arrival: int) -> int:
+    """The time that a message gives, or its arrival if it gives none, or one in the future."""
     return arrival if claimed is None or claimed > arrival + CLOCK_SKEW else claimed
 
 

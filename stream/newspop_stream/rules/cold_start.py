@@ -12,7 +12,7 @@ from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules
 
 # Shares are integers, so that sums are exact and the same in every store.
-_STEPS_PER_LOG_UNIT = 1_000_000
+_SHARE_PER_LOG_UNIT = 1_000_000
 _EARLY_PART_OF_HORIZON = 1 / 8
 # Redis breaks ties by id, so recency has to be part of the score. This adds less than 0.002.
 _RECENCY_PER_MILLISECOND = 1e-15
@@ -28,10 +28,10 @@ def counter_names(item: Item | News) -> list[str]:
 
 
 def early_share(item: Item, now: int, rules: Rules) -> int | None:
-    """The item's count while it is young, or its first one if none came in that time."""
+    """The scaled logarithm of the item's count while it is young, or of its first if none came in that time."""
     is_young = now - item.published <= rules.horizon * _EARLY_PART_OF_HORIZON
     if item.count is not None and (is_young or item.early is None):
-        return round(log1p(item.count) * _STEPS_PER_LOG_UNIT)
+        return round(log1p(item.count) * _SHARE_PER_LOG_UNIT)
     return item.early
 
 
@@ -45,8 +45,10 @@ def shares(item: Item) -> list[tuple[str, int]]:
 def predict(news: News, published: int, counters: Mapping[str, int]) -> float:
     typical = 0.0
     for group in groups(news):
-        if (items := counters.get(f"items:{group}", 0)) > 0:
-            typical = max(typical, expm1(counters.get(f"sum:{group}", 0) / items / _STEPS_PER_LOG_UNIT))
+        items = counters.get(f"items:{group}", 0)
+        if items > 0:
+            mean_log = counters.get(f"sum:{group}", 0) / items / _SHARE_PER_LOG_UNIT
+            typical = max(typical, expm1(mean_log))
             if group.startswith("source:"):
                 break
     return typical + published * _RECENCY_PER_MILLISECOND

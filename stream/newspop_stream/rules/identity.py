@@ -24,19 +24,20 @@ def canonical_url(url: str) -> str:
     >>> canonical_url("https://example.com/#/story/1/?utm_source=x")
     'example.com#/story/1'
     """
-    place, _, fragment = url.partition("#")
-    place, _, query = place.partition("?")
-    start = _UP_TO_PATH.match(place)
+    base, _, fragment = url.partition("#")
+    base, _, query = base.partition("?")
+    start = _UP_TO_PATH.match(base)
     assert start is not None, "every part of the pattern is optional"
-    host, path = start[1], place[start.end() :]
+    host = start[1]
+    path = base[start.end() :]
     if ":" in host:
         host = host.removesuffix(":80").removesuffix(":443")
-    address = host.lower() + path.rstrip("/")
+    link = host.lower() + path.rstrip("/")
     if query:
-        address += _canonical_query(query)
+        link += _canonical_query(query)
     if fragment.startswith(("/", "!")):
-        address += _canonical_route(fragment)
-    return address
+        link += _canonical_route(fragment)
+    return link
 
 
 def _canonical_query(query: str) -> str:
@@ -72,11 +73,13 @@ def canonical_topics(topics: str | list[str]) -> list[str]:
     ['economy', 'tech']
     """
     if isinstance(topics, str):
-        return [topic] if (topic := _folded(topics)) else []
+        topic = _folded(topics)
+        return [topic] if topic else []
     return sorted({*map(_folded, topics)} - {""})
 
 
 def title_counter(title: str) -> str:
+    """The name of the counter of the items that have this title."""
     return f"title:{crc32(_folded(title).encode()):08x}"
 
 

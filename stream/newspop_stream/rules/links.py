@@ -24,7 +24,7 @@ _HOSTS_REMEMBERED = 50_000
 
 Pairs = Iterable[tuple[str, str]]
 Target = tuple[bool, str]
-"""Whether a reading goes by link, and the key or the id."""
+"""What a reading names: True and a link's key, or False and an id."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class LinkRules:
     ignored: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     same_sites: Mapping[str, str] = field(default_factory=dict)
-    """For a host, the one that stands for it."""
+    """For each host that `--same-site` names, the main host of its group."""
     _sites: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
@@ -53,23 +53,28 @@ class LinkRules:
         return cls(spelled(ignored), spelled(kept), sites)
 
     def key(self, link: str) -> str:
-        """`link` is in canonical form.
+        """The key that a link shares with other links to the same article. `link` is in canonical form.
 
         >>> LinkRules().key("m.bbc.co.uk/news/uk-49592241.amp?anything=1")
         'bbc.com/news/uk-49592241'
         >>> LinkRules().key("example.com/index.php?p=2&ref=rss")
         'example.com?p=2'
         """
-        host, slash, rest = link.partition("/")
-        if _is_plain(link) and self._site_of(host) == host != patterns.YOUTUBE:
-            return link
-        if cached := patterns.AMP_CACHE.match(link):
-            link = canonical_url(patterns.ENCODED_QUERY.sub(lambda query: unquote(query[0]), link[cached.end() :]))
-        place, _, route = link.partition("#")
-        place, _, query = place.partition("?")
-        host, slash, rest = place.partition("/")
+        if _is_plain(link):
+            host = link.partition("/")[0]
+            site = self._sites.get(host) or self._site_of(host)
+            if site == host and site != patterns.YOUTUBE:
+                return link
+        amp_cache = patterns.AMP_CACHE.match(link)
+        if amp_cache:
+            original = link[amp_cache.end() :]
+            link = canonical_url(patterns.ENCODED_QUERY.sub(lambda query: unquote(query[0]), original))
+        base, _, route = link.partition("#")
+        base, _, query = base.partition("?")
+        host, slash, rest = base.partition("/")
         site = self._site_of(host)
-        if site == patterns.YOUTUBE and (video := patterns.YOUTUBE_VIDEO.search(link)):
+        video = patterns.YOUTUBE_VIDEO.search(link) if site == patterns.YOUTUBE else None
+        if video:
             return f"{site}/watch?v={video[1]}"
         key = site + self._page(site, slash + rest, query)
         if route:
@@ -81,7 +86,7 @@ class LinkRules:
         return (True, self.key(reading.target)) if reading.by_link else (False, reading.target)
 
     def targets(self, news: News) -> list[Target]:
-        """Those of the readings that reach this item."""
+        """The targets whose readings reach this item."""
         keys = dict.fromkeys(self.key(link) for link in (news.link, *news.aliases) if link)
         return [(False, news.id), *((True, key) for key in keys)]
 
@@ -158,12 +163,12 @@ def main_host(host: str) -> str:
 
 
 def site_of(key: str) -> str | None:
-    """The site on which readers share it, if that can be told."""
+    """The site of a link's key. None if the link hides the article's own."""
     return None if is_opaque(key) else host_of(key)
 
 
 def is_opaque(link: str) -> bool:
-    """Whether it hides the article's own address, which is the one that readers share."""
+    """Whether it is a redirect, like Google News's, that hides the URL that readers share."""
     return host_of(link) in patterns.OPAQUE_HOSTS
 
 
@@ -172,14 +177,14 @@ def without_session(url: str) -> str:
     >>> without_session("https://example.com/read;jsessionid=A1?PHPSESSID=b2&id=7&sid=12#top")
     'https://example.com/read?id=7&sid=12#top'
     """
-    place, hash_sign, fragment = url.partition("#")
-    place, _, query = place.partition("?")
+    base, hash_sign, fragment = url.partition("#")
+    base, _, query = base.partition("?")
     kept = "&".join(part for part in query.split("&") if not patterns.SESSION_PARAMETER.match(part))
-    return patterns.SESSION_IN_PATH.sub("", place) + ("?" + kept if kept else "") + hash_sign + fragment
+    return patterns.SESSION_IN_PATH.sub("", base) + ("?" + kept if kept else "") + hash_sign + fragment
 
 
 def _telling_parameters(path: str) -> re.Pattern[str]:
-    """The less that the path says, the more parameters may tell articles apart."""
+    """The pattern of the parameters that tell articles apart. The less that the path says, the more it matches."""
     page = path[path.rfind("/") :]
     is_script = patterns.SCRIPT.search(path)
     if patterns.HEADLINE_PATH.search(path):

@@ -34,6 +34,7 @@ class Rules:
             )
 
     def check_against(self, stored: Mapping[str, str], data: str, option_to_start_afresh: str) -> None:
+        """Refuse data that was made with other durations. `data` says what it is, for the message."""
         for name, value in self.durations().items():
             if stored[name] != value:
                 raise NewspopError(

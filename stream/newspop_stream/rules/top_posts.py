@@ -38,11 +38,11 @@ class TopPosts(Struct, gc=False):
 
 
 def top_posts_of(posts: Iterable[ScoredPost], clock: int) -> TopPosts | None:
-    """Of two with one id, the first stands."""
+    """The posts worth keeping, or None if there are none. Of two with one id, the first is kept."""
     by_id: dict[str, ScoredPost] = {}
     for post in posts:
         by_id.setdefault(post.id, post)
-    best_of_newer: list[float] = []
+    best_of_newer: list[float] = []  # A heap of the `SHOWN` best scores so far, going from new to old.
     kept = []
     for post in sorted(by_id.values(), key=lambda post: (post.published_at, post.score, post.id), reverse=True):
         if len(best_of_newer) < SHOWN:

@@ -14,7 +14,7 @@ FORGOTTEN_AFTER = HOUR
 
 
 class Matching(Struct, frozen=True):
-    """Of the feedback of the last half hour to an hour. Increments of 0 are left out."""
+    """How much of the feedback of the last half hour to an hour found its item. Increments of 0 are left out."""
 
     readings: int = 0
     unmatched: int = 0

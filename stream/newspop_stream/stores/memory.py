@@ -12,7 +12,8 @@ from newspop_stream.rules.counting.silence import Heard
 from newspop_stream.rules.counting.traffic import DailyCounters
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.heartbeat import Heartbeat
-from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, RegistryUpdate, StreamState, item_key
+from newspop_stream.stores.keys import TOP
+from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, Commit, RegistryUpdate, StreamState
 from newspop_stream.stores.reports import FORGOTTEN_AFTER, Report
 from newspop_stream.stores.webhook_queues import MemoryWebhookQueues, Queue
 from newspop_stream.times import format_time
@@ -44,28 +45,28 @@ class MemoryStore:
     """`rules` are only for `meta` to report."""
 
     def __init__(self, contents: Contents | None = None, rules: Rules | None = None) -> None:
-        self._held = contents or Contents()
+        self._contents = contents or Contents()
         self._settings = (rules or Rules()).durations()
-        self._due = _DueIndex(self._held.due)
-        self.notices = MemoryWebhookQueues(self._held)
+        self._due = _DueIndex(self._contents.due)
+        self.notices = MemoryWebhookQueues(self._contents)
         self._heartbeats: dict[str, Heartbeat] = {}
         self._reports: dict[str, Report] = {}
         self._orders: dict[tuple[str, str], SortedList] = {}
         """Kept only for the boards that `ranked` has been asked for, so that a replay does not pay for them."""
 
     def go_back_to(self, contents: Contents) -> None:
-        """What has been announced stays so."""
+        """Return to earlier contents, except for the webhook queues: what has been sent must not be sent again."""
         for name in set(contents.__struct_fields__) - {"notices"}:
-            setattr(self._held, name, getattr(contents, name))
+            setattr(self._contents, name, getattr(contents, name))
         self._due = _DueIndex(contents.due)
         self._orders = {}
 
     async def meta(self) -> dict[str, str]:
-        times = {"clock": self._held.clock, "since": self._held.since}
-        return self._settings | self._held.meta | {name: str(time) for name, time in times.items() if time}
+        times = {"clock": self._contents.clock, "since": self._contents.since}
+        return self._settings | self._contents.meta | {name: str(time) for name, time in times.items() if time}
 
     async def set_meta(self, fields: Mapping[str, str]) -> None:
-        self._held.meta.update(fields)
+        self._contents.meta.update(fields)
 
     async def heartbeats(self) -> dict[str, Heartbeat]:
         return dict(self._heartbeats)
@@ -81,80 +82,89 @@ class MemoryStore:
         self._reports[process] = report
 
     async def count(self, name: str, amount: int) -> None:
-        self._held.stats[name] = self._held.stats.get(name, 0) + amount
+        self._contents.stats[name] = self._contents.stats.get(name, 0) + amount
 
     async def unsent_batches(self) -> int:
         return 0
 
     async def progress(self) -> StreamState:
-        offsets, times = dict(self._held.offsets), dict(self._held.times)
+        contents = self._contents
         return StreamState(
-            self._held.clock,
-            self._held.since,
-            offsets,
-            times,
-            list(self._held.heard),
-            self._held.stats.get("waiting", 0),
-            list(self._held.daily),
+            clock=contents.clock,
+            since=contents.since,
+            offsets=dict(contents.offsets),
+            times=dict(contents.times),
+            heard=list(contents.heard),
+            waiting=contents.stats.get("waiting", 0),
+            days=list(contents.daily),
         )
 
     async def records(self, keys: Sequence[str]) -> list[bytes | None]:
-        return list(map(self._held.records.get, keys))
+        return list(map(self._contents.records.get, keys))
 
     async def due(self, before: int, limit: int | None) -> list[str]:
         return self._due.before(before, limit)
 
     async def typical(self, names: Sequence[str]) -> dict[str, int]:
-        return {name: self._held.typical[name] for name in names if name in self._held.typical}
+        return {name: self._contents.typical[name] for name in names if name in self._contents.typical}
 
     async def daily(self, days: Sequence[int], names: Sequence[str]) -> DailyCounters:
-        by_day = {day: self._held.daily.get(day, {}) for day in days}
+        by_day = {day: self._contents.daily.get(day, {}) for day in days}
         return {(day, name): counters[name] for day, counters in by_day.items() for name in names if name in counters}
 
     async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
         for move in commit.moves:
-            if self._held.offsets.get(move.partition) != move.start:
+            if self._contents.offsets.get(move.partition) != move.start:
                 raise Fenced(move.partition)
-        if conflicts := [key for key, value in commit.expected.items() if self._held.records.get(key) != value]:
+        records = self._contents.records
+        conflicts = [key for key, value in commit.expected.items() if records.get(key) != value]
+        if conflicts:
             return conflicts
         self._advance(commit)
         for key, value in commit.records.items():
             if value is None:
-                self._held.records.pop(key, None)
+                records.pop(key, None)
             else:
-                self._held.records[key] = value
+                records[key] = value
         for key, time in commit.due.items():
             self._due.set(key, time)
         self._rank(commit)
-        self._held.gauges.update(commit.gauges)
-        for counters, amounts in ((self._held.stats, commit.stats), (self._held.typical, commit.typical)):
-            counters.update({name: counters.get(name, 0) + amount for name, amount in amounts.items()})
-        for name in commit.typical:
-            if not self._held.typical[name]:
-                del self._held.typical[name]
-        for (day, name), amount in commit.daily.items():
-            daily = self._held.daily.setdefault(day, {})
-            daily[name] = daily.get(name, 0) + amount
-        for (day, name), time in commit.earliest.items():
-            daily = self._held.daily.setdefault(day, {})
-            daily[name] = min(daily.get(name, time), time)
-        for day in commit.forgotten_days:
-            self._held.daily.pop(day, None)
+        self._count(commit)
         if commit.examples:
-            self._held.examples += commit.examples
-            del self._held.examples[:-MAX_QUEUED_EXAMPLES]
+            self._contents.examples += commit.examples
+            del self._contents.examples[:-MAX_QUEUED_EXAMPLES]
         return []
 
     def _advance(self, commit: Commit) -> None:
+        contents = self._contents
         for move in commit.moves:
-            self._held.offsets[move.partition], self._held.times[move.partition] = move.end, move.time
-        self._held.clock = max(self._held.clock, commit.clock)
-        self._held.since = commit.since if self._held.since is None else min(self._held.since, commit.since)
-        self._held.heard = {heard for heard in (*self._held.heard, *commit.heard) if heard[2] >= commit.oldest_hour}
+            contents.offsets[move.partition] = move.end
+            contents.times[move.partition] = move.time
+        contents.clock = max(contents.clock, commit.clock)
+        contents.since = commit.since if contents.since is None else min(contents.since, commit.since)
+        contents.heard = {heard for heard in (*contents.heard, *commit.heard) if heard[2] >= commit.oldest_hour}
+
+    def _count(self, commit: Commit) -> None:
+        contents = self._contents
+        contents.gauges.update(commit.gauges)
+        for name, amount in commit.stats.items():
+            contents.stats[name] = contents.stats.get(name, 0) + amount
+        for name, amount in commit.typical.items():
+            contents.typical[name] = contents.typical.get(name, 0) + amount
+            if not contents.typical[name]:
+                del contents.typical[name]
+        for (day, name), gain in commit.daily.items():
+            daily = contents.daily.setdefault(day, {})
+            daily[name] = daily.get(name, 0) + gain
+        for (day, name), time in commit.earliest.items():
+            daily = contents.daily.setdefault(day, {})
+            daily[name] = min(daily.get(name, time), time)
+        for day in commit.forgotten_days:
+            contents.daily.pop(day, None)
 
     def _rank(self, commit: Commit) -> None:
         for name, scores in commit.boards.items():
-            board = self._held.boards.setdefault(name, {})
+            board = self._contents.boards.setdefault(name, {})
             order = self._orders.get(name)
             for item_id, score in scores.items():
                 if order is not None:
@@ -167,60 +177,60 @@ class MemoryStore:
                 else:
                     board[item_id] = score
             if not board:
-                del self._held.boards[name]
+                del self._contents.boards[name]
                 self._orders.pop(name, None)
 
     async def topics(self) -> list[str]:
-        return sorted(topic for board, topic in self._held.boards if board == "top")
-
-    async def top(self, board: str, topic: str, k: int) -> list[bytes]:
-        scores = self._held.boards.get((board, topic), {})
-        best = heapq.nlargest(k, zip(scores.values(), scores, strict=True))
-        return [self._held.records[item_key(item_id)] for _, item_id in best]
+        return sorted(topic for board, topic in self._contents.boards if board == TOP)
 
     async def ranked_ids(self, topic: str, step: int) -> AsyncIterator[list[str]]:
-        ids = list(self._held.boards.get(("top", topic), ()))
+        ids = list(self._contents.boards.get((TOP, topic), ()))
         for start in range(0, len(ids), step):
             yield ids[start : start + step]
 
     async def ranked(self, board: str, topics: Sequence[str], k: int) -> list[str]:
-        names = [(board, topic) for topic in topics if (board, topic) in self._held.boards]
-        for name in names:
-            if name not in self._orders:
-                self._orders[name] = SortedList((score, item_id) for item_id, score in self._held.boards[name].items())
-        merged = heapq.merge(*(reversed(self._orders[name]) for name in names), reverse=True)
+        names = [(board, topic) for topic in topics if (board, topic) in self._contents.boards]
+        merged = heapq.merge(*(reversed(self._order_of(name)) for name in names), reverse=True)
+        # An item with several topics comes several times in a row.
         return [item_id for (_, item_id), _ in islice(groupby(merged), k)]
 
+    def _order_of(self, name: tuple[str, str]) -> SortedList:
+        if name not in self._orders:
+            scores = self._contents.boards[name]
+            self._orders[name] = SortedList((score, item_id) for item_id, score in scores.items())
+        return self._orders[name]
+
     async def board_sizes(self) -> dict[str, int]:
-        return {topic: len(self._held.boards["top", topic]) for topic in await self.topics()}
+        return {topic: len(self._contents.boards[TOP, topic]) for topic in await self.topics()}
 
     async def stats(self) -> dict[str, str]:
-        clock = {"clock": format_time(self._held.clock)} if self._held.clock else {}
-        return {name: str(value) for name, value in self._held.stats.items()} | self._held.gauges | clock
+        clock = {"clock": format_time(self._contents.clock)} if self._contents.clock else {}
+        return {name: str(value) for name, value in self._contents.stats.items()} | self._contents.gauges | clock
 
     async def examples(self, limit: int) -> tuple[int, list[bytes]]:
-        return self._held.stats.get("examples", 0), self._held.examples[-limit:] if limit else []
+        return self._contents.stats.get("examples", 0), self._contents.examples[-limit:] if limit else []
 
     async def registry(self) -> bytes | None:
-        return self._held.registry
+        return self._contents.registry
 
     async def model_file(self, version: int) -> bytes | None:
-        return self._held.files.get(version)
+        return self._contents.files.get(version)
 
     async def has_model(self, version: int) -> bool:
         return self._held.registry is not None and version in self._held.files
 
     async def update_registry(self, update: RegistryUpdate) -> bool:
-        if self._held.registry != update.expected:
+        if self._contents.registry != update.expected:
             return False
-        self._held.registry = update.registry
-        self._held.files = {version: file for version, file in {**self._held.files, **update.files}.items() if file}
-        self._held.gauges.update(update.stats)
+        self._contents.registry = update.registry
+        files = {**self._contents.files, **update.files}
+        self._contents.files = {version: file for version, file in files.items() if file}
+        self._contents.gauges.update(update.stats)
         return True
 
 
 class _DueIndex:
-    """A heap whose outdated entries are dropped when they come to the top."""
+    """The timer queue: a heap whose outdated entries are dropped when they come to the top."""
 
     def __init__(self, times: dict[str, int]) -> None:
         self._times = times

@@ -10,13 +10,12 @@ from newspop_stream.stores.heartbeat import Heartbeat
 from newspop_stream.stores.reports import Report
 from newspop_stream.stores.webhook_queues import WebhookQueues
 
-BOARDS = ("top", "hot", "rising")
-POST_TOPICS = ("post", "topics")
-"""Kept like a topic's board: the topics that have posts, by their best post's score."""
+MAX_QUEUED_EXAMPLES = 50_000
+MAX_OUTBOX_BYTES = 256_000_000
 
 
 class LastRecord(NamedTuple):
-    """The last record applied, by which to know its partition again."""
+    """The last Kafka record that was applied. It shows whether a partition is still the one that we were reading."""
 
     offset: int
     time: int
@@ -39,16 +38,19 @@ class StreamState(NamedTuple):
 
     clock: int
     since: int | None
+    """When the input began."""
     offsets: Mapping[str, int]
     times: Mapping[str, int]
+    """By partition, like the offsets."""
     heard: Sequence[Heard]
     waiting: int
+    """How many readings wait for their items."""
     days: Sequence[int]
-    """Those that have daily counters."""
+    """The days that have daily counters."""
     last_write: str = ""
-    """Names the latest commit, if the store has a use for that."""
+    """The id of the latest commit, in a store that several workers share."""
     settings: str = ""
-    """Those of the workers that write to it."""
+    """The settings of the workers that write to the store."""
 
 
 @dataclass(slots=True)
@@ -63,6 +65,7 @@ class Commit:
     records: dict[str, bytes | None] = field(default_factory=dict)
     """New values; None deletes."""
     due: dict[str, int | None] = field(default_factory=dict)
+    """The records' new timers; None removes."""
     boards: dict[tuple[str, str], dict[str, float | None]] = field(default_factory=dict)
     """By board and topic, then by id; None removes."""
     stats: Mapping[str, int] = field(default_factory=dict)
@@ -70,6 +73,7 @@ class Commit:
     """Increments, as in `stats`. A counter that reaches 0 is dropped."""
     heard: Sequence[Heard] = ()
     oldest_hour: int = 0
+    """What was heard before this hour is dropped."""
     daily: DailyCounters = field(default_factory=dict)
     """Increments."""
     earliest: Mapping[tuple[int, str], int] = field(default_factory=dict)
@@ -80,12 +84,14 @@ class Commit:
     gauges: Mapping[str, str] = field(default_factory=dict)
     """Fields of `stats` to set."""
     last_write: str = ""
-    """As read before any record was. While it stands, no record can have changed."""
+    """From the `StreamState` that was read first. If it is still the store's, `expected` needs no check."""
     clock_read: int = 0
     """The clock that the decision began from. A store that is behind it has lost data since."""
 
 
 class RegistryUpdate(NamedTuple):
+    """A change to the list of models and to their files. It is valid only while the list is as `expected`."""
+
     expected: bytes | None
     registry: bytes
     files: Mapping[int, bytes | None]
@@ -110,7 +116,7 @@ class Store(Protocol):
         """By the name of the process."""
 
     async def report(self, process: str, report: Report) -> None:
-        """Also drops those that are long overdue."""
+        """Store a process's report, and drop those of processes that have long been silent."""
 
     async def count(self, name: str, amount: int) -> None:
         """Add to a counter of `stats`, for what happens outside any batch."""
@@ -137,9 +143,6 @@ class Store(Protocol):
 
     async def topics(self) -> list[str]: ...
 
-    async def top(self, board: str, topic: str, k: int) -> list[bytes]:
-        """The documents of the first k items, best first."""
-
     def ranked_ids(self, topic: str, step: int) -> AsyncIterator[list[str]]:
         """A topic's ids, about `step` at a time, in no order. One that stays throughout comes at least once."""
 
@@ -163,11 +166,3 @@ class Store(Protocol):
 
     async def update_registry(self, update: RegistryUpdate) -> bool:
         """Write all of it, or nothing if the registry is not as expected."""
-
-
-MAX_QUEUED_EXAMPLES = 50_000
-MAX_OUTBOX_BYTES = 256_000_000
-
-
-def item_key(item_id: str) -> str:
-    return "item:" + item_id

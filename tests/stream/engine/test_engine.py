@@ -35,9 +35,9 @@ class WatchedModel(TitleModel):
     def __init__(self):
         self.calls = []
 
-    def predict(self, stories):
-        self.calls.append(list(stories.title))
-        return super().predict(stories)
+    def predict(self, items):
+        self.calls.append(list(items.title))
+        return super().predict(items)
 
 
 def batch(partition, events, to=HOUR, start=None, among=PARTITIONS):

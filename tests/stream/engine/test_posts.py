@@ -11,8 +11,8 @@ from newspop_stream.events import Post
 from newspop_stream.rules.settings import Rules
 from newspop_stream.rules.top_posts import POST_LIFE, SHOWN
 from newspop_stream.runtime.replay import Replay
+from newspop_stream.stores.keys import POST_TOPICS
 from newspop_stream.stores.memory import MemoryStore
-from newspop_stream.stores.protocol import POST_TOPICS
 from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import HOUR, MINUTE
 
@@ -39,8 +39,8 @@ def test_the_first_posts_are_the_best_of_the_last_day_and_none_is_left_behind(re
         for now in range(10 * HOUR, 90 * HOUR, 13 * HOUR // 2):
             async for _ in replay.run([post for post in posts if played < post.arrival <= now], until=now):
                 pass
-            played, [shelf] = now, await store.records(["posts:tech"])
-            kept = json.loads(shelf)["posts"] if shelf else []
+            played, [top_posts] = now, await store.records(["posts:tech"])
+            kept = json.loads(top_posts)["posts"] if top_posts else []
             recent = [float(post.text) for post in posts if now - POST_LIFE < post.published and post.arrival <= now]
             assert [post["score"] for post in kept[:SHOWN]] == sorted(recent, reverse=True)[:SHOWN]
             assert len(kept) < 200

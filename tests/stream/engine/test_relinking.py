@@ -6,7 +6,7 @@ import pytest
 
 from newspop_stream.engine import engine
 from newspop_stream.rules.links import LinkRules
-from tests.stream.scenario import HORIZON, HOUR, MARKER, WINDOW
+from tests.stream.scenario import HORIZON, HOUR, TOMBSTONE_LIFE, WINDOW
 
 ONE_SITE = LinkRules.of(same_sites=[("a.example", "b.example"), ("b.example", "c.example")])
 
@@ -28,7 +28,7 @@ def test_links_that_become_one_share_their_readings_once(s, monkeypatch, at_once
     assert [(s.item(id)["count"], s.item(id)["score"]) for id in ("a", "b", "both")] == [(111, 111)] * 3
     s.feedback(url="c.example/x", at=2, delta=1000).news("later", at=3, url="c.example/later")
     assert [s.item(id)["count"] for id in ("a", "b", "both", "later")] == [1111, 1111, 1111, 111]
-    assert (s.stat("waiting"), s.until(WINDOW + MARKER + HOUR).stat("orphaned")) == (0, 0)
+    assert (s.stat("waiting"), s.until(WINDOW + TOMBSTONE_LIFE + HOUR).stat("orphaned")) == (0, 0)
     assert s.run(s.store.records([f"url:{host}.example/x" for host in "abc"])) == [None] * 3
 
 

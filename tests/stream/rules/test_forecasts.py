@@ -11,7 +11,7 @@ def s(scenario_with):
     return scenario_with(forecaster=GrowthCurve(HORIZON / 1000))
 
 
-def test_silence_lowers_the_forecast_at_each_rung_but_never_below_the_count(s):
+def test_silence_lowers_the_forecast_at_each_forecast_age_but_never_below_the_count(s):
     s.news().feedback(at=MINUTE, count=50).until(HORIZON - 1)
     times, states, scores = zip(*s.history()[1:], strict=True)
     assert (list(times), set(states)) == ([MINUTE, *FORECAST_AGES], {"forecast"})
@@ -19,7 +19,7 @@ def test_silence_lowers_the_forecast_at_each_rung_but_never_below_the_count(s):
     assert scores[-1] > 50
 
 
-def test_the_ladder_starts_at_the_first_reading(s):
+def test_forecasts_start_at_the_first_reading(s):
     s.news().feedback(at=5 * HOUR, delta=3).until(7 * HOUR)
     assert [at for at, _, _ in s.history()] == [0, 5 * HOUR, 6 * HOUR]
 

@@ -40,7 +40,7 @@ def test_a_model_that_asks_is_told_how_many_stories_in_the_window_had_the_title(
     class SameTitle:
         uses_context = True
 
-        def predict(self, snapshots, context):
+        def predict(self, trails, context):
             return context().same_title
 
     s.engine.scorer = replace(s.engine.scorer, hourly=SameTitle())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from newspop_stream.rules.targets import MAX_HELD_PER_PLATFORM
+from newspop_stream.rules.targets import MAX_WAITING_PER_PLATFORM
 from tests.stream.scenario import GRACE, HORIZON, HOUR, MINUTE, WINDOW, Scenario
 
 URL = "https://example.com/story"
@@ -70,25 +70,25 @@ def test_feedback_beyond_the_cap_is_orphaned_at_once(scenario_with):
 
 @by_id_and_by_url
 def test_a_flood_of_waiting_increments_is_thinned_and_still_adds_up(s, target):
-    readings = 2 * MAX_HELD_PER_PLATFORM + 100
+    readings = 2 * MAX_WAITING_PER_PLATFORM + 100
     for number in range(readings):
         s.feedback(at=number * 1000, delta=2, **target)
-    assert 0 < s.stat("waiting") <= MAX_HELD_PER_PLATFORM
+    assert 0 < s.stat("waiting") <= MAX_WAITING_PER_PLATFORM
     s.news(at=HOUR, published_at=0, url=URL)
     assert (s.item()["count"], s.stat("waiting"), s.stat("orphaned")) == (2 * readings, 0, 0)
 
 
 def test_thinning_keeps_the_latest_total_that_is_not_broken(s):
-    for number in range(MAX_HELD_PER_PLATFORM):
+    for number in range(MAX_WAITING_PER_PLATFORM):
         s.feedback(at=number * 10, count=5000 - number)
-    s.feedback(at=MAX_HELD_PER_PLATFORM * 10 - 1, count=0).news(at=MINUTE)
-    assert s.item()["count"] == 5001 - MAX_HELD_PER_PLATFORM
+    s.feedback(at=MAX_WAITING_PER_PLATFORM * 10 - 1, count=0).news(at=MINUTE)
+    assert s.item()["count"] == 5001 - MAX_WAITING_PER_PLATFORM
 
 
 def test_every_thinned_reading_is_counted_as_an_orphan(s):
-    for number in range(MAX_HELD_PER_PLATFORM + 50):
+    for number in range(MAX_WAITING_PER_PLATFORM + 50):
         s.feedback(at=number, delta=1)
-    assert (s.until(WINDOW + HOUR).stat("orphaned"), s.stat("waiting")) == (MAX_HELD_PER_PLATFORM + 50, 0)
+    assert (s.until(WINDOW + HOUR).stat("orphaned"), s.stat("waiting")) == (MAX_WAITING_PER_PLATFORM + 50, 0)
 
 
 def test_floods_of_orphans_and_of_readings_for_one_item_take_bounded_room(redis_store, run, client, prefix):

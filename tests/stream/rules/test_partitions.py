@@ -13,9 +13,9 @@ from tests.stream.scenario import HOUR, Scenario, feedback, news
 class Telling:
     """A forecast that gives away the age and the whole trail that it was made from."""
 
-    def predict(self, snapshots):
-        sums = [snapshots.points[start:end].sum() for start, end in zip(snapshots.starts, snapshots.ends, strict=True)]
-        return snapshots.counts() + snapshots.ages + sums
+    def predict(self, trails):
+        sums = [trails.points[start:end].sum() for start, end in zip(trails.starts, trails.ends, strict=True)]
+        return trails.counts() + trails.ages + sums
 
 
 KINDS = {
@@ -32,14 +32,14 @@ def test_the_order_of_partitions_changes_no_score_trail_or_held_estimate(run, se
     chance, end = random.Random(seed), hours * HOUR
     times = sorted(chance.sample(range(1000, end, 1000), 60))
     readings = [feedback(at=at, **KINDS[kind](at, chance)) for at in times]
-    stories = [news(), news(at=chance.randrange(min(end, 2 * HOUR)), topic="edited")]
+    items = [news(), news(at=chance.randrange(min(end, 2 * HOUR)), topic="edited")]
     partitions = {name: [] for name in "xyz"}
     for reading in readings:
         partitions[chance.choice("xyz")].append(reading)
 
-    calm = Scenario(MemoryStore(), run, forecaster=Telling()).send(*stories, *readings).until(end)
+    calm = Scenario(MemoryStore(), run, forecaster=Telling()).send(*items, *readings).until(end)
     backlog = Scenario(MemoryStore(), run, forecaster=Telling())
-    for name, events in {"news": stories, **partitions}.items():
+    for name, events in {"news": items, **partitions}.items():
         backlog.read(name, *events, to=end + 1, among=["news", *partitions])
     for name in ("state", "score", "count", "trail", "held"):
         assert backlog.item()[name] == calm.item()[name], name

@@ -1,10 +1,10 @@
-"""Rule 8: the window, and the markers that items leave."""
+"""Rule 8: the window, and the tombstones that items leave."""
 
 import pytest
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
-from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, MARKER, WINDOW, Scenario
+from tests.stream.scenario import DAY, GRACE, HORIZON, HOUR, TOMBSTONE_LIFE, WINDOW, Scenario
 
 
 def test_an_item_leaves_exactly_one_window_after_publication(s):
@@ -35,15 +35,15 @@ each_way_to_go_at_zero = pytest.mark.parametrize("go", [expired, too_old, delete
 
 
 @each_way_to_go_at_zero
-@pytest.mark.parametrize(("at", "board"), [(MARKER - 1, []), (MARKER + 1, ["a"])])
-def test_a_marker_lasts_thirty_days(s, go, at, board):
+@pytest.mark.parametrize(("at", "board"), [(TOMBSTONE_LIFE - 1, []), (TOMBSTONE_LIFE + 1, ["a"])])
+def test_a_tombstone_lasts_thirty_days(s, go, at, board):
     go(s)
     assert s.until(0).news(at=at).board() == board
 
 
 @each_way_to_go_at_zero
-@pytest.mark.parametrize(("at", "board"), [(MARKER - 1, []), (MARKER + 1, ["a"])])
-def test_a_marker_is_renewed_when_its_id_is_seen_again(s, go, at, board):
+@pytest.mark.parametrize(("at", "board"), [(TOMBSTONE_LIFE - 1, []), (TOMBSTONE_LIFE + 1, ["a"])])
+def test_a_tombstone_is_renewed_when_its_id_is_seen_again(s, go, at, board):
     go(s)
     assert s.news(at=20 * DAY).until(20 * DAY).news(at=20 * DAY + at).board() == board
 
@@ -53,7 +53,7 @@ def test_feedback_for_an_item_that_has_gone_does_not_wait(s):
     assert (s.stat("orphaned"), s.stat("waiting"), s.item()) == (1, 0, None)
 
 
-def test_only_bookkeeping_is_left_in_redis_once_the_markers_expire(redis_store, run, client, prefix):
+def test_only_bookkeeping_is_left_in_redis_once_the_tombstones_expire(redis_store, run, client, prefix):
     s = Scenario(redis_store, run, model=None, batch_size=2)
     s.news("a", url="example.com/1", topic=["x", "y"]).news("b", url="example.com/1").news("silent")
     s.news("old", published_at=-2 * WINDOW).news("doomed", url="example.com/2")
@@ -68,7 +68,7 @@ def test_only_bookkeeping_is_left_in_redis_once_the_markers_expire(redis_store, 
 
     s.until(WINDOW)
     assert not {key for key in keys() if key.startswith(("item:", "top", "hot:"))}
-    s.until(WINDOW + MARKER)
+    s.until(WINDOW + TOMBSTONE_LIFE)
     assert keys() == {"meta", "offsets", "times", "stats", "examples"}
 
 
@@ -94,7 +94,7 @@ def test_a_recording_that_is_sent_as_it_is_and_then_redated_counts_once(s, targe
     assert (s.item()["count"], s.stat("expired")) == (3, 1)
 
 
-def test_readings_beside_a_marker_wait_for_one_window_and_the_marker_stays(s):
+def test_readings_beside_a_tombstone_wait_for_one_window_and_the_tombstone_stays(s):
     too_old(s)
     s.feedback(at=1, delta=1).until(WINDOW + 2).news(at=WINDOW + 3)
     assert (s.stat("waiting"), s.stat("orphaned"), s.board()) == (0, 1, [])

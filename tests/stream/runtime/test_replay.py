@@ -14,9 +14,9 @@ from tests.stream.scenario import (
     GRACE,
     HORIZON,
     HOUR,
-    MARKER,
     START,
     TITLE_MODEL,
+    TOMBSTONE_LIFE,
     WINDOW,
     Scenario,
     feedback,
@@ -91,7 +91,7 @@ def test_no_order_of_feedback_changes_an_observed_count(run, readings, data):
             assert standing == ("observed", expected)
 
 
-times = near(0, HOUR, HORIZON, HORIZON + GRACE, WINDOW, WINDOW + MARKER) | st.integers(0, 120).map(HOUR.__mul__)
+times = near(0, HOUR, HORIZON, HORIZON + GRACE, WINDOW, WINDOW + TOMBSTONE_LIFE) | st.integers(0, 120).map(HOUR.__mul__)
 ids, urls = st.sampled_from("abc"), st.sampled_from(URLS)
 published = st.builds(
     news,
@@ -143,7 +143,7 @@ def replayed(store, run, events, until, **settings):
     }
 
 
-ends = st.sampled_from([HORIZON - 1, WINDOW - 1, 100 * HOUR, WINDOW + MARKER + DAY])
+ends = st.sampled_from([HORIZON - 1, WINDOW - 1, 100 * HOUR, WINDOW + TOMBSTONE_LIFE + DAY])
 
 
 @settings(shares_the_loop, max_examples=200)
@@ -165,12 +165,12 @@ def test_the_store_changes_nothing(run, connect, redis_url, events, until, model
 @given(recordings, times, models)
 def test_no_score_depends_on_a_later_event(run, events, until, model):
     early = replayed(MemoryStore(), run, events, until, model=model)["changes"]
-    whole = replayed(MemoryStore(), run, events, 2 * MARKER, model=model)["changes"]
+    whole = replayed(MemoryStore(), run, events, 2 * TOMBSTONE_LIFE, model=model)["changes"]
     assert early == [change for change in whole if round(change.at.timestamp() * 1000) <= START + until]
 
 
 @pytest.mark.parametrize("batch_size", [1, 10])
 def test_an_id_that_returns_after_its_marker_is_predicted_from_its_new_time(scenario_with, batch_size):
-    back = WINDOW + MARKER + HOUR
+    back = WINDOW + TOMBSTONE_LIFE + HOUR
     s = scenario_with(model=HourModel(), batch_size=batch_size).news().news(at=back)
     assert s.standing() == ("predicted", (START + back) // HOUR % 1000)

@@ -33,7 +33,7 @@ def contents(store, run):
         "progress": run(store.progress())._replace(last_write=""),
         "records": run(store.records(["item:a", "item:b"])),
         "due": run(store.due(10**13, None)),
-        "boards": [run(store.top(board, "x", 10)) for board in ("top", "hot")],
+        "boards": [run(store.ranked(board, ["x"], 10)) for board in ("top", "hot")],
         "topics": run(store.topics()),
         "stats": run(store.stats()),
         "typical": run(store.typical(["items:topic:x", "unknown"])),
@@ -60,7 +60,7 @@ def test_a_commit_writes_everything(store, run, contents):
         "progress": StreamState(5000, 1000, {"p": 3}, {"p": 6000}, [("a platform", True, 9)], 2, []),
         "records": [b'{"id":"a"}', None],
         "due": ["item:a"],
-        "boards": [[b'{"id":"a"}']] * 2,
+        "boards": [["a"], ["a"]],
         "topics": ["x"],
         "stats": {"waiting": "2", "clock": "1970-01-01T00:00:05Z"},
         "typical": {"items:topic:x": 1},
@@ -120,16 +120,16 @@ def test_due_records_come_soonest_first_and_stay_until_they_are_moved(store, run
 
 def test_scores_keep_every_digit(store, run):
     scores = {"a": 0.1 + 0.2, "b": 0.3, "c": 1e15, "d": 1e15 - 0.125, "e": 1e-300, "f": 0}
-    records = {f"item:{id}": id.encode() for id in scores}
-    run(store.commit(Commit(1, 1, records=records, boards={("top", "x"): scores})))
-    assert b"".join(run(store.top("top", "x", 10))) == b"cdabef"
-    assert b"".join(run(store.top("top", "x", 2))) == b"cd"
+    run(store.commit(Commit(1, 1, boards={("top", "x"): scores})))
+    assert "".join(run(store.ranked("top", ["x"], 10))) == "cdabef"
+    assert "".join(run(store.ranked("top", ["x"], 2))) == "cd"
 
 
 def test_names_and_values_may_hold_any_text(store, run):
     odd = 'ñ:\x00 "*\r\n😀'
     run(store.commit(Commit(1, 1, records={f"item:{odd}": odd.encode()}, boards={("top", odd): {odd: 1}})))
-    assert (run(store.topics()), run(store.top("top", odd, 1))) == ([odd], [odd.encode()])
+    assert (run(store.topics()), run(store.ranked("top", [odd], 1))) == ([odd], [odd])
+    assert run(store.records([f"item:{odd}"])) == [odd.encode()]
     assert run(store.commit(Commit(1, 1, expected={f"item:{odd}": odd.encode()}))) == []
 
 
@@ -139,7 +139,8 @@ def test_a_large_commit_is_checked_and_written_whole(store, run):
     board = {("top", "x"): {str(number): number for number in range(size)}}
     due = {key: number for number, key in enumerate(records)}
     assert run(store.commit(Commit(1, 1, (), dict.fromkeys(records), records, due, board))) == []
-    assert run(store.top("top", "x", size + 1)) == list(records.values())[::-1]
+    assert run(store.records(list(records))) == list(records.values())
+    assert run(store.ranked("top", ["x"], size + 1)) == list(board["top", "x"])[::-1]
     assert run(store.due(size, None)) == list(records)
 
     stale = [f"item:{number}" for number in (0, 3999, 4000, size - 1)]

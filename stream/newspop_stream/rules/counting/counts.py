@@ -20,7 +20,7 @@ MAX_SPELLINGS = 1000
 
 
 class AnyReading(Protocol):
-    """One that has just arrived, or one that has waited."""
+    """A `Reading` that has just arrived, or a `WaitingReading`."""
 
     @property
     def arrival(self) -> int: ...
@@ -37,7 +37,7 @@ class AnyReading(Protocol):
 
 
 class Tally(RunningTotal, omit_defaults=True, gc=False):
-    """What one platform has said about one item. The tally's own counter takes the totals that come by id."""
+    """What one platform has said about one item. The inherited fields are for the totals that come by id."""
 
     totals: int = 0
     """How many totals were accepted."""
@@ -64,7 +64,8 @@ def add_reading(tallies: dict[str, Tally], platform: str, reading: AnyReading, h
         tally.gained = round((tally.gained or 0.0) + reading.value, DECIMALS)
         return True
     tally.totals += 1
-    if spelling := reading.spelling:
+    spelling = reading.spelling
+    if spelling:
         _add_spelled_total(tally, spelling, reading, horizon)
     else:
         add_total(tally, reading.value, reading.observed, horizon)
@@ -93,12 +94,15 @@ def check_room(platforms: Mapping[str, object]) -> None:
 
 
 def share_of(tally: Tally | None, weight: float) -> float:
+    """What one platform adds to the item's count."""
     if tally is None:
         return 0
     if not tally.totals:
         return weight * max(tally.gained or 0.0, 0.0)
     # A total by id is for the whole item, so it is not added to those of its links.
-    return weight * max(count_of(tally), tally.spellings_sum)
+    by_id = count_of(tally)
+    by_link = tally.spellings_sum
+    return weight * (by_link if by_link > by_id else by_id)
 
 
 def counters_of(tally: Tally) -> list[RunningTotal]:
@@ -110,13 +114,19 @@ def is_lower_bound(tally: Tally) -> bool:
 
 
 def follows_its_totals(tally: Tally) -> bool:
-    """Whether its share was at each time simply the total that had been read."""
-    return len(tally.spellings) + (tally.total is not None) == 1 and not is_lower_bound(tally)
+    """Whether it has a single counter that never started again, so that each total was its whole share."""
+    if tally.total is not None:
+        return not (tally.spellings or tally.has_collapsed or tally.has_overflowed)
+    return len(tally.spellings) == 1 and not is_lower_bound(tally)
 
 
 def total_count(tallies: Mapping[str, Tally], weights: Mapping[str, float]) -> float | None:
     """The weighted sum over platforms, or None if none that has a weight has said anything."""
-    parts = [share_of(tally, weight) for platform, tally in tallies.items() if (weight := weights.get(platform, 1.0))]
+    parts = []
+    for platform, tally in tallies.items():
+        weight = weights.get(platform, 1.0)
+        if weight:
+            parts.append(share_of(tally, weight))
     if not parts:
         return None
     count = round(fsum(parts), DECIMALS)

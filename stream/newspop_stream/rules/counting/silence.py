@@ -29,7 +29,9 @@ Heard = tuple[str, bool, int]
 """A platform, whether it sent totals or increments, and an hour since the epoch in which it did."""
 
 
-class _Record(NamedTuple):
+class _History(NamedTuple):
+    """The hours in which one platform was heard, in order, and the start and end time of each of its outages."""
+
     hours: list[int]
     outages: list[tuple[int, int]]
 
@@ -47,28 +49,29 @@ class Activity:
         self.traffic = Traffic(rules.weights, (rules.window + _MEMORY_BEYOND_WINDOW) // DAY)
         self._rules = rules
         self._hours: dict[tuple[str, bool], set[int]] = defaultdict(set)
-        self._records: dict[tuple[str, bool, int], _Record] = {}
+        self._histories: dict[tuple[str, bool, int], _History] = {}
         for platform, is_total, hour in heard:
             self._hours[platform, is_total].add(hour)
         self._lost_hours = self._hours.pop(_LOST, set())
 
     @property
     def platforms(self) -> set[tuple[str, bool]]:
-        """Each with whether it sends totals."""
+        """Pairs of a platform and whether it sends totals. One that sends both kinds is there twice."""
         return set(self._hours)
 
     def hear(self, reading: Reading, site: str | None) -> None:
-        """`site` is that of the reading's link, or `BY_ID`."""
+        """Note that the reading's platform was live. `site` is that of the reading's link, or `BY_ID`."""
         platform = reading.platform
         hours = self._hours.get((platform, reading.is_total))
         if hours is None:
             if len(self._hours) >= 2 * MAX_PLATFORMS:
                 return
             hours = self._hours[platform, reading.is_total]
-        if (hour := reading.observed // HOUR) not in hours:
+        hour = reading.observed // HOUR
+        if hour not in hours:
             hours.add(hour)
             self.newly_heard.add((platform, reading.is_total, hour))
-            self._records.clear()
+            self._histories.clear()
         if not reading.is_total:
             self.traffic.note_increment(reading, site)
 
@@ -88,11 +91,11 @@ class Activity:
             return False
         platforms = self._platforms_of_increments()
         for platform in platforms:
-            record = self._record(platform, False, now)
+            history = self._history(platform, False, now)
             if (
-                record.hours
-                and self._listened_from(record, published)
-                and not self._outages_of_item(record, published)
+                history.hours
+                and self._listened_from(history, published)
+                and not self._outages_of_item(history, published)
                 and self.traffic.reached_since(platform, sites, now) <= published + LONGEST_LULL_HOURS * HOUR
                 and not self.traffic.is_minor(platform, platforms, now)
             ):
@@ -102,10 +105,10 @@ class Activity:
     def cut_short(self, tallies: Mapping[str, Tally], sites: Collection[str], published: int, now: int) -> bool:
         """Whether feedback for the item was missed. `tallies` are those that have a weight."""
         for platform, tally in tallies.items():
-            if not tally.totals and not self._listened_from(self._record(platform, False, now), published):
+            if not tally.totals and not self._listened_from(self._history(platform, False, now), published):
                 return True
-        records = {
-            platform: self._record(platform, False, now)
+        histories = {
+            platform: self._history(platform, False, now)
             for platform in self._platforms_of_increments()
             if platform in tallies or self.traffic.reached_since(platform, sites, now) < inf
         }
@@ -113,32 +116,32 @@ class Activity:
             return True
         horizon = published + self._rules.horizon
         interrupted = []
-        for platform in {*tallies, *records}:
+        for platform in {*tallies, *histories}:
             if platform in tallies and tallies[platform].totals:
                 is_cut_short = self._total_cut_short(platform, tallies[platform], published, now)
             else:
-                is_cut_short = platform in records and (
-                    self._increments_cut_short(records[platform], published)
+                is_cut_short = platform in histories and (
+                    self._increments_cut_short(histories[platform], published)
                     or published + HOUR < self.traffic.began_watching(platform, sites, now) < horizon
                 )
             if is_cut_short:
                 interrupted.append(platform)
-        return not all(self.traffic.is_minor(platform, {*tallies, *records}, now) for platform in interrupted)
+        return not all(self.traffic.is_minor(platform, {*tallies, *histories}, now) for platform in interrupted)
 
-    def _increments_cut_short(self, record: _Record, published: int) -> bool:
+    def _increments_cut_short(self, history: _History, published: int) -> bool:
         first_hour = published // HOUR
         last_hour = (published + self._rules.horizon) // HOUR
         return (
-            len(record.hours) >= HOURS_THAT_SHOW_A_RHYTHM
-            and bool(self._outages_of_item(record, published))
-            and any(first_hour <= hour <= last_hour for hour in record.hours)
+            len(history.hours) >= HOURS_THAT_SHOW_A_RHYTHM
+            and bool(self._outages_of_item(history, published))
+            and any(first_hour <= hour <= last_hour for hour in history.hours)
         )
 
     def _total_cut_short(self, platform: str, tally: Tally, published: int, now: int) -> bool:
-        """An outage began when the item's next reading was due, and no reading followed."""
-        record = self._record(platform, True, now)
-        outages = self._outages_of_item(record, published)
-        if not outages or len(record.hours) < HOURS_THAT_SHOW_A_RHYTHM:
+        """Whether an outage began when the item's next reading was due, and no reading followed."""
+        history = self._history(platform, True, now)
+        outages = self._outages_of_item(history, published)
+        if not outages or len(history.hours) < HOURS_THAT_SHOW_A_RHYTHM:
             return False
         counters = counters_of(tally)
         observed = max(counter.observed for counter in counters)
@@ -146,25 +149,26 @@ class Activity:
         overdue = observed + max(HOUR, 2 * pace)
         return any(observed < start <= overdue for start, _ in outages)
 
-    def _listened_from(self, record: _Record, published: int) -> bool:
-        """We were reading by then, or the platform has since sent increments from an earlier hour."""
-        return self.since <= published + CLOCK_SKEW or any(hour < published // HOUR for hour in record.hours[:1])
+    def _listened_from(self, history: _History, published: int) -> bool:
+        """Whether we were reading by then, or the platform has since sent increments from an earlier hour."""
+        return self.since <= published + CLOCK_SKEW or any(hour < published // HOUR for hour in history.hours[:1])
 
-    def _outages_of_item(self, record: _Record, published: int) -> list[tuple[int, int]]:
+    def _outages_of_item(self, history: _History, published: int) -> list[tuple[int, int]]:
         horizon = published + self._rules.horizon
-        return [(start, end) for start, end in record.outages if min(end, horizon) - max(start, published) > HOUR]
+        return [(start, end) for start, end in history.outages if min(end, horizon) - max(start, published) > HOUR]
 
     def _platforms_of_increments(self) -> list[str]:
         return [platform for platform, is_total in self._hours if not is_total and self._rules.weights.get(platform, 1)]
 
-    def _record(self, platform: str, is_total: bool, now: int) -> _Record:
+    def _history(self, platform: str, is_total: bool, now: int) -> _History:
         last = now // HOUR
-        if (record := self._records.get((platform, is_total, last))) is None:
+        history = self._histories.get((platform, is_total, last))
+        if history is None:
             oldest = oldest_hour_kept(last * HOUR, self._rules) + 1
             hours = sorted(hour for hour in self._hours.get((platform, is_total), ()) if oldest <= hour <= last)
             first = min([max(self.since // HOUR, oldest), *hours[:1]])
-            record = self._records[platform, is_total, last] = _Record(hours, _outages(hours, first, last))
-        return record
+            history = self._histories[platform, is_total, last] = _History(hours, _outages(hours, first, last))
+        return history
 
 
 def _outages(hours: list[int], first: int, last: int) -> list[tuple[int, int]]:

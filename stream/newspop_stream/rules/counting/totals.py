@@ -1,10 +1,11 @@
 """Rule 1 for one counter: which of its totals stands, and whether it has started again.
 
-All that is kept is a least or a greatest of something, so the order of the readings does not matter.
+Only minimums and maximums are kept, so the order of the readings does not matter.
 """
 
 from msgspec import Struct
 
+_MAGNITUDES_OF_A_COLLAPSE = 2
 # A fall from 9 to 2 is a few readers who changed their minds.
 _LEAST_MAGNITUDE_THAT_COLLAPSES = (16).bit_length()
 
@@ -41,6 +42,7 @@ def peak_of(counter: RunningTotal) -> float:
 
 
 def _merit(total: float, observed: int, horizon: int) -> tuple[bool, int, float, int]:
+    """The greatest stands: any total before a 0, then the nearest to the horizon, the larger, and the later."""
     return total > 0, -abs(observed - horizon), total, observed
 
 
@@ -51,14 +53,16 @@ def _watch_for_collapse(counter: RunningTotal, total: float, observed: int) -> N
     if total > counter.peak:
         counter.peak = total
     magnitude = int(total).bit_length()
-    first, last = counter.magnitudes.get(magnitude, (observed, observed))
-    counter.magnitudes[magnitude] = min(first, observed), max(last, observed)
-    for other, (first, last) in counter.magnitudes.items():
-        fell_to_this = first < observed and _is_collapse(other, magnitude)
-        fell_from_this = observed < last and _is_collapse(magnitude, other)
-        if fell_to_this or fell_from_this:
-            counter.has_collapsed = True
-
-
-def _is_collapse(earlier: int, later: int) -> bool:
-    return earlier >= later + 2 and earlier >= _LEAST_MAGNITUDE_THAT_COLLAPSES
+    magnitudes = counter.magnitudes
+    first, last = magnitudes.get(magnitude, (observed, observed))
+    if observed < first:
+        first = observed
+    if observed > last:
+        last = observed
+    magnitudes[magnitude] = (first, last)
+    for other, (first, last) in magnitudes.items():
+        if other >= magnitude + _MAGNITUDES_OF_A_COLLAPSE:
+            if first < observed and other >= _LEAST_MAGNITUDE_THAT_COLLAPSES:
+                counter.has_collapsed = True  # It fell to this total.
+        elif observed < last and magnitude >= max(other + _MAGNITUDES_OF_A_COLLAPSE, _LEAST_MAGNITUDE_THAT_COLLAPSES):
+            counter.has_collapsed = True  # It fell from this total, which was read late.

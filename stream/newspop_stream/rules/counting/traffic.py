@@ -20,13 +20,16 @@ DailyCounters = Mapping[tuple[int, str], float]
 
 
 def counter_names(platforms: Iterable[str], sites: Collection[str]) -> list[str]:
-    """All that `Traffic` may ask about these."""
-    places = (_ANYWHERE, BY_ID, *(f"{kind}:{site}" for site in sites for kind in ("heard", "watched")))
-    return [f"{place} {platform}" for platform in platforms for place in places]
+    """The counters that `Traffic` may read for these platforms and sites."""
+    scopes = (_ANYWHERE, BY_ID, *(f"{kind}:{site}" for site in sites for kind in ("heard", "watched")))
+    return [f"{scope} {platform}" for platform in platforms for scope in scopes]
 
 
 class Traffic:
-    """What a conflict has decided twice is counted twice, which a share can bear."""
+    """The stored daily counters, and what a batch adds to them.
+
+    A reading that is decided again after a conflict is counted twice. That is harmless: only rough shares are used.
+    """
 
     def __init__(self, weights: Mapping[str, float], days_kept: int) -> None:
         self.stored: DailyCounters = {}
@@ -54,14 +57,14 @@ class Traffic:
             self.earliest[counter] = time
 
     def reached_since(self, platform: str, sites: Iterable[str], now: int) -> float:
-        """Since when the platform is known to have reached an item on these sites, if ever."""
+        """Since when the platform could reach an item on these sites: `-inf` if it works by id, and `inf` if never."""
         by_id = self._sum(f"{BY_ID} {platform}", self._days_kept, now)
         if by_id > max(_LEAST_REAL_SHARE * self._sum(f"{_ANYWHERE} {platform}", self._days_kept, now), 0):
             return -inf
         return self._first("heard", platform, sites, now)
 
     def began_watching(self, platform: str, sites: Collection[str], now: int) -> float:
-        """When the platform said that it follows these sites, if that is the first we heard of them."""
+        """When the platform said that it follows these sites, if that is the first we heard of them. Else `-inf`."""
         watched = self._first("watched", platform, sites, now)
         return watched if watched < self.reached_since(platform, sites, now) + CLOCK_SKEW else -inf
 

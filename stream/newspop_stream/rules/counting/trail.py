@@ -1,4 +1,7 @@
-"""Partitions are read in no set order, but a trail must say what had arrived by each age."""
+"""Put readings in a trail: an item's time series of counts, as a flat list of age, count, position, age, ...
+
+A trail says what had arrived by each age. Partitions are read in no set order, so a reading may belong in its middle.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -6,18 +9,26 @@ from collections.abc import Callable
 from newspop_models.data.ages import NO_POSITION, POINT_SIZE, Trail, extend_trail
 from newspop_stream.rules.counting.counts import DECIMALS
 
+_LAST_AGE = -POINT_SIZE
+_LAST_COUNT = -POINT_SIZE + 1
+
 
 def known_at(trail: Trail, age: int) -> Trail:
-    return trail[: POINT_SIZE * bisect_right(trail[::POINT_SIZE], age)]
+    """The points up to this age, inclusive."""
+    ages = trail[::POINT_SIZE]
+    return trail[: POINT_SIZE * bisect_right(ages, age)]
 
 
 def count_at(trail: Trail, age: int) -> float:
-    return known[-2] if (known := known_at(trail, age)) else 0
+    known = known_at(trail, age)
+    return known[_LAST_COUNT] if known else 0
 
 
 def is_in_order(trail: Trail, age: int, count_before: float) -> bool:
     """Whether no later reading has been taken. One from beyond the horizon shows only in the count."""
-    return age >= trail[-POINT_SIZE] and count_before == trail[-2] if trail else not count_before
+    if not trail:
+        return not count_before
+    return age >= trail[_LAST_AGE] and count_before == trail[_LAST_COUNT]
 
 
 def with_reading(trail: Trail, age: int, position: float | None, before: float, after: float, total: float) -> Trail:
@@ -29,8 +40,9 @@ def with_reading(trail: Trail, age: int, position: float | None, before: float, 
     [60, 1, -1, 600, 4, -1, 3600, 5, -1]
     """
     if is_in_order(trail, age, before):
-        extend_trail(trail := trail.copy(), age, after, position)
-        return trail
+        extended = trail.copy()
+        extend_trail(extended, age, after, position)
+        return extended
     gain = after - before
     if total and age in trail[::POINT_SIZE]:
         total = max(total, count_at(trail, age))
@@ -43,7 +55,7 @@ def with_point(trail: Trail, age: int, position: float | None, gain_at: Callable
     mended = known_at(trail, age)
     points = [age, count_at(trail, age), NO_POSITION if position is None else position, *trail[len(mended) :]]
     for start in range(0, len(points), POINT_SIZE):
-        then, count, place = points[start : start + POINT_SIZE]
+        then, count, position_then = points[start : start + POINT_SIZE]
         count = max(round(count + gain_at(int(then)), DECIMALS), 0)
-        extend_trail(mended, int(then), count, None if place == NO_POSITION else place)
+        extend_trail(mended, int(then), count, None if position_then == NO_POSITION else position_then)
     return mended

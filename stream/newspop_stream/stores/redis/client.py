@@ -70,9 +70,9 @@ def _master(url: SplitResult, stack: AsyncExitStack) -> Redis:
     given["ssl"] = given.pop("connection_class", None) is not None
     for_sentinels = {name: value for name, value in given.items() if name.startswith("ssl")}
     for_sentinels |= {name: given.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-    places = [urlsplit(f"//{host}") for host in hosts.split(",")]
+    addresses = [urlsplit(f"//{host}") for host in hosts.split(",")]
     sentinels = Sentinel(
-        [(place.hostname or "", place.port or _SENTINEL_PORT) for place in places],
+        [(address.hostname or "", address.port or _SENTINEL_PORT) for address in addresses],
         sentinel_kwargs=_SETTINGS | {"socket_timeout": _SETTINGS["socket_connect_timeout"]} | for_sentinels,
     )
     stack.push_async_callback(sentinels.aclose)
@@ -81,7 +81,7 @@ def _master(url: SplitResult, stack: AsyncExitStack) -> Redis:
 
 
 async def call(client: Redis, command: tuple[Any, ...], on_sent: Callable[[], None] = lambda: None) -> Any:
-    """For a large command. The client's own way copies each argument, and does not say when it has sent."""
+    """Run a large command. redis-py's own way copies each argument, and does not say when it has been sent."""
     pool: Any = client.connection_pool
     connection = await pool.get_connection()
 
@@ -110,12 +110,12 @@ def reaching(client: Redis) -> Iterator[None]:
         pool: Any = client.connection_pool
         settings = pool.connection_kwargs
         address = settings.get("path") or f"{settings.get('host')}:{settings.get('port', 6379)}"
-        place = f"the Sentinel service {pool.service_name}" if hasattr(pool, "service_name") else address
+        server = f"the Sentinel service {pool.service_name}" if hasattr(pool, "service_name") else address
         if str(error).startswith(("CLUSTERDOWN", "MOVED", "CROSSSLOT")) or "Cluster" in type(error).__name__:
-            raise NewspopError(f"{place} is a Redis Cluster; newspop needs a single Redis") from error
+            raise NewspopError(f"{server} is a Redis Cluster; newspop needs a single Redis") from error
         # That error's own text prints each sentinel's settings.
         cause = (
             "no sentinel answers, lets us in, or knows its master" if isinstance(error, MasterNotFoundError) else error
         )
         failure = AccessDenied if isinstance(error, AuthenticationError | NoPermissionError) else StoreUnavailable
-        raise failure(f"cannot use Redis at {place}: {cause}") from None
+        raise failure(f"cannot use Redis at {server}: {cause}") from None

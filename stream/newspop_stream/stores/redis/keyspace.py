@@ -1,6 +1,5 @@
 """The keys under one prefix: whose they are, their format, and the settings that they were made with."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, Literal
 from uuid import uuid4
@@ -9,16 +8,14 @@ from redis.asyncio import Redis
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
+from newspop_stream.stores import keys
 from newspop_stream.stores.redis.client import reaching
 
 FORMAT_VERSION = 2
 Owner = Literal["workers", "replay"]
 
-SCRIPT_KEYS = ("meta", "offsets", "turn", "stats", "typical", "topics", "outbox")
-_OUR_KEYS = re.compile(
-    rb"(?:item|id|url|top|hot|rising|post|posts|notices|day):.*|meta|offsets|last-records|times|turn|stats|typical|topics|outbox|workers|reports|due|heard|days|examples|models",
-    re.DOTALL,
-)
+SCRIPT_KEYS = (keys.META, keys.OFFSETS, keys.TURN, keys.STATS, keys.TYPICAL, keys.TOPICS, keys.OUTBOX)
+"""Those that commit.lua is given, in its order."""
 
 
 class RedisKeyspace:
@@ -34,7 +31,7 @@ class RedisKeyspace:
         with reaching(self._redis):
             # A cluster refuses two keys from different slots, even where it holds them both.
             await self._redis.exists(*(self._prefix + key for key in SCRIPT_KEYS))
-            meta = as_text(await self._redis.hgetall(self._prefix + "meta"))
+            meta = as_text(await self._redis.hgetall(self._prefix + keys.META))
         if int(meta.get("format", FORMAT_VERSION)) > FORMAT_VERSION:
             raise NewspopError(
                 f"the data under {self._prefix}* has format {meta['format']}, but this newspop knows "
@@ -44,16 +41,17 @@ class RedisKeyspace:
 
     async def set_meta(self, fields: Mapping[str, str]) -> None:
         with reaching(self._redis):
-            await self._redis.hset(self._prefix + "meta", mapping=fields)
+            await self._redis.hset(self._prefix + keys.META, mapping=fields)
 
     async def claim(self, owner: Owner, rules: Rules) -> None:
         """Store the settings with the data, or check them against those that are there."""
         ours = {"format": str(FORMAT_VERSION), "owner": owner, "id": uuid4().hex, **rules.durations()}
-        if not ours.keys() <= (stored := await self.meta()).keys():
+        stored = await self.meta()
+        if not ours.keys() <= stored.keys():
             with reaching(self._redis):
                 claiming = self._redis.pipeline()
                 for name, value in ours.items():
-                    claiming.hsetnx(self._prefix + "meta", name, value)
+                    claiming.hsetnx(self._prefix + keys.META, name, value)
                 await claiming.execute()
             stored = await self.meta()
         if stored["owner"] != owner:
@@ -73,17 +71,20 @@ class RedisKeyspace:
 
     async def forget_input(self) -> None:
         """Delete all that was made from the input, so that the workers read it again."""
-        await self._delete_keys(but=("meta", "notices:"))
+        await self._delete_keys(but=(keys.META, keys.WEBHOOK_QUEUES))
         with reaching(self._redis):
-            await self._redis.hdel(self._prefix + "meta", "id", "clock", "since", "last_write", "unsent")
+            await self._redis.hdel(self._prefix + keys.META, "id", "clock", "since", "last_write", "unsent")
 
     async def _delete_keys(self, but: tuple[str, ...] = ()) -> None:
-        kept = tuple((self._prefix + start).encode() for start in but)
+        def is_to_go(key: bytes) -> bool:
+            name = key.decode(errors="replace")[len(self._prefix) :]
+            return keys.is_ours(name) and not name.startswith(but)
+
         with reaching(self._redis):
             cursor = None
             while cursor != 0:
-                cursor, keys = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)
-                ours = [key for key in keys if _OUR_KEYS.fullmatch(key, len(self._prefix)) and not key.startswith(kept)]
+                cursor, found = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)
+                ours = list(filter(is_to_go, found))
                 if ours:
                     await self._redis.unlink(*ours)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from newspop_stream.stores import keys
 from newspop_stream.stores.protocol import MAX_OUTBOX_BYTES, MAX_QUEUED_EXAMPLES, Commit
 from newspop_stream.times import format_time
 
@@ -31,8 +32,8 @@ def encode_plan(commit: Commit, prefix: str, writer: str, insist: bool) -> bytes
         "since": str(commit.since),
         "commands": [command for command in _commands(commit, prefix) if command[2]],
         "typical": {name: str(amount) for name, amount in commit.typical.items()},
-        "earliest": [(f"{prefix}day:{day}", name, str(time)) for (day, name), time in commit.earliest.items()],
-        "topics": {topic: f"{prefix}top:{topic}" for _, topic in commit.boards},
+        "earliest": [(prefix + keys.day_key(day), name, str(time)) for (day, name), time in commit.earliest.items()],
+        "topics": {topic: prefix + keys.board_key(keys.TOP, topic) for _, topic in commit.boards},
     }
     return msgspec.msgpack.encode(plan)
 
@@ -48,40 +49,34 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
         if value is not None:
             written += (prefix + key, value.decode())
     heard = {f"{hour} {int(is_total)} {platform}": hour for platform, is_total, hour in commit.heard}
+    offsets = {move.partition: str(move.end) for move in commit.moves}
+    times = {move.partition: str(move.time) for move in commit.moves}
     last_records = {
         move.partition: " ".join(str(part) for part in move.last_record if part is not None)
         for move in commit.moves
         if move.last_record
     }
     commands: list[Command] = [
-        (
-            "HSET",
-            prefix + "offsets",
-            [text for move in commit.moves for text in (move.partition, str(move.end))],
-        ),
-        (
-            "HSET",
-            prefix + "times",
-            [text for move in commit.moves for text in (move.partition, str(move.time))],
-        ),
-        ("HSET", prefix + "last-records", list(chain(*last_records.items()))),
-        ("HSET", prefix + "stats", list(chain(*commit.gauges.items()))),
+        ("HSET", prefix + keys.OFFSETS, list(chain(*offsets.items()))),
+        ("HSET", prefix + keys.TIMES, list(chain(*times.items()))),
+        ("HSET", prefix + keys.LAST_RECORDS, list(chain(*last_records.items()))),
+        ("HSET", prefix + keys.STATS, list(chain(*commit.gauges.items()))),
         ("MSET", False, written),
         ("DEL", False, [prefix + key for key, value in commit.records.items() if value is None]),
-        *_sorted_set(prefix + "due", commit.due),
-        *_sorted_set(prefix + "heard", heard),
-        ("ZREMRANGEBYSCORE", prefix + "heard", ["-inf", f"({commit.oldest_hour}"]),
+        *_sorted_set(prefix + keys.DUE, commit.due),
+        *_sorted_set(prefix + keys.HEARD, heard),
+        ("ZREMRANGEBYSCORE", prefix + keys.HEARD, ["-inf", f"({commit.oldest_hour}"]),
     ]
     for (board, topic), scores in commit.boards.items():
-        commands += _sorted_set(f"{prefix}{board}:{topic}", scores)
-    commands += [("HINCRBY", prefix + "stats", [name, str(amount)]) for name, amount in commit.stats.items()]
+        commands += _sorted_set(prefix + keys.board_key(board, topic), scores)
+    commands += [("HINCRBY", prefix + keys.STATS, [name, str(amount)]) for name, amount in commit.stats.items()]
     for (day, name), gain in commit.daily.items():
-        commands.append(("HINCRBYFLOAT", f"{prefix}day:{day}", [name, f"{gain:.6f}"]))
+        commands.append(("HINCRBYFLOAT", prefix + keys.day_key(day), [name, f"{gain:.6f}"]))
     days: dict[str, float | None] = {str(day): day for day, _ in chain(commit.daily, commit.earliest)}
-    commands += _sorted_set(prefix + "days", days | dict.fromkeys(map(str, commit.forgotten_days)))
-    commands.append(("DEL", False, [f"{prefix}day:{day}" for day in commit.forgotten_days]))
+    commands += _sorted_set(prefix + keys.DAYS, days | dict.fromkeys(map(str, commit.forgotten_days)))
+    commands.append(("DEL", False, [prefix + keys.day_key(day) for day in commit.forgotten_days]))
     trim = ["MAXLEN", "~", str(MAX_QUEUED_EXAMPLES), "*", "example"]
-    commands += [("XADD", prefix + "examples", [*trim, example.decode()]) for example in commit.examples]
+    commands += [("XADD", prefix + keys.EXAMPLES, [*trim, example.decode()]) for example in commit.examples]
     return commands
 
 
@@ -92,6 +87,7 @@ def _sorted_set(key: str, scores: Mapping[str, float | None]) -> list[Command]:
         scores = {member: score for member, score in scores.items() if score is not None}
     # A JSON encoder prints a list of floats exactly, and several times faster than repr or Lua.
     printed = msgspec.json.encode(list(scores.values()))[1:-1].decode().split(",") if scores else []
-    pairs = printed * 2
-    pairs[::2], pairs[1::2] = printed, scores
+    pairs = printed * 2  # Score, member, score, member, ...
+    pairs[::2] = printed
+    pairs[1::2] = scores
     return [("ZREM", key, gone), ("ZADD", key, pairs)]

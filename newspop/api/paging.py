@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from newspop.api import shapes
 from newspop.api.view import View, document_of
 from newspop.query.duplicates import MAX_LISTED_COPIES, Document, Story
+from newspop_models.data.fields import canonical_topics
 from newspop_stream.engine.working_set import decode_item
 from newspop_stream.events import MAX_ID_CHARS, MAX_NAME_CHARS
-from newspop_stream.rules.identity import canonical_topics
 from newspop_stream.stores.keys import item_key
 from newspop_stream.times import parse_duration, to_datetime
 

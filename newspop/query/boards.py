@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from newspop.query.posts import POSTS_BOARD, post_topics, posts_table, read_posts
 from newspop.terminal import age, output_console, printable
-from newspop_stream.rules.identity import canonical_topics
+from newspop_models.data.fields import canonical_topics
 from newspop_stream.stores.keys import RISING, item_key
 from newspop_stream.stores.protocol import Store
 

@@ -12,8 +12,8 @@ from newspop.api.shapes import Reply
 from newspop.api.view import View
 from newspop.monitoring.status import Status
 from newspop.query.posts import best_posts, post_topics
+from newspop_models.data.fields import canonical_topics
 from newspop_stream.events import MAX_NAME_CHARS
-from newspop_stream.rules.identity import canonical_topics
 from newspop_stream.rules.top_posts import SHOWN
 from newspop_stream.times import to_datetime
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from newspop.sources.keywords import matched_topics
+from newspop_models.data.fields import canonical_topics
 from newspop_stream.events import MAX_NAME_CHARS, MAX_TOPICS
-from newspop_stream.rules.identity import canonical_topics
 
 _LAST_RESORT = "news"
 # Publishers list the main ones first, and each makes a board.

@@ -1,10 +1,11 @@
-"""Rule 7: when two topics, URLs or titles are the same."""
+"""Rule 7: when two URLs or titles are the same."""
 
 import re
-from unicodedata import normalize
 from zlib import crc32
 
-_UP_TO_PATH = re.compile(r"(?:[a-z][a-z0-9+.-]*+://|//)?(?:[^/@]*+@)?(?:www\.)?(?P<host>[^/]*)", re.IGNORECASE)
+from newspop_models.data.fields import BEFORE_HOST, folded
+
+_UP_TO_PATH = re.compile(BEFORE_HOST + "(?P<host>[^/]*)", re.IGNORECASE)
 _TRACKING_PREFIXES = ("utm_", "pk_", "mtm_", "ns_", "hsa_")
 _TRACKING_NAMES = frozenset(
     {
@@ -67,21 +68,6 @@ def host_of(link: str) -> str | None:
     return link.partition("/")[0].partition("?")[0].partition("#")[0].partition(":")[0] or None
 
 
-def canonical_topics(topics: str | list[str]) -> list[str]:
-    """
-    >>> canonical_topics([" Economy", "TECH", "economy", ""])
-    ['economy', 'tech']
-    """
-    if isinstance(topics, str):
-        topic = _folded(topics)
-        return [topic] if topic else []
-    return sorted({*map(_folded, topics)} - {""})
-
-
 def title_counter(title: str) -> str:
     """The name of the counter of the items that have this title."""
-    return f"title:{crc32(_folded(title).encode()):08x}"
-
-
-def _folded(topic: str) -> str:
-    return normalize("NFC", topic.strip().casefold())
+    return f"title:{crc32(folded(title).encode()):08x}"

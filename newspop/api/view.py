@@ -7,11 +7,11 @@ from msgspec.structs import asdict
 from newspop.api.recent import Recent
 from newspop.monitoring.status import within_patience
 from newspop.query.duplicates import Document, DuplicateFinder
-from newspop.serving_model import Serving, ServingModel
+from newspop_stream.learning.serving import Serving, ServingModel
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.protocol import Store
-from newspop_stream.times import parse_duration, wall_time
+from newspop_stream.times import wall_time
 
 
 def document_of(item: Item) -> Document:
@@ -42,6 +42,4 @@ class View:
     async def _read_moment(self) -> Moment:
         async with within_patience():
             meta = await self.store.meta()
-        durations = (parse_duration(meta.get(name, default)) for name, default in Rules().durations().items())
-        horizon, grace, window, half_life = durations
-        return Moment(int(meta.get("clock", 0)) or wall_time(), Rules(horizon, grace, window, half_life))
+        return Moment(int(meta.get("clock", 0)) or wall_time(), Rules.from_durations(meta))

@@ -13,8 +13,8 @@ from newspop_stream.events import Event
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.runtime.replay import Replay
+from newspop_stream.runtime.settings import Settings
 from newspop_stream.runtime.worker_stats import WorkerStats
-from newspop_stream.stores.heartbeat import scoring_settings
 from newspop_stream.times import SECOND, wall_time
 
 _FRAME_SECONDS = 0.25
@@ -27,7 +27,7 @@ class Playback:
         self._replay, self._store = replay, replay.engine.store
         self._events = iter(events)
         self._next = next(self._events, None)
-        self._settings = scoring_settings(replay.engine.rules, frozen, post_model.digest if post_model else None)
+        self._settings = Settings(replay.engine.rules, post_model=post_model, frozen=frozen).for_scores()
         self._stats = WorkerStats(self._settings)
         # A replay that does not learn does not measure its accuracy either.
         self._judge = Learner(self._store, replay.engine.rules.horizon, frozen=True) if frozen else None
@@ -65,7 +65,7 @@ class Playback:
 
     async def _status(self) -> Status:
         """As of the played time."""
-        status, beat = await Status.read(self._store), self._stats.heartbeat({})
+        status, beat = await Status.read(self._store), self._stats.heartbeat()
         now = int(status.meta.get("clock", 0))
         beat.last_event = beat.last_event and beat.last_event + now - wall_time()
         beat.at, beat.started, beat.latency_ms = now, int(status.meta.get("since", now)), {}

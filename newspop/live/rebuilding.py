@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from newspop.live.embedded import snapshot as snapshots
-from newspop.live.embedded.driver import locked
+from newspop.live.embedded.folder import check_is_data_folder, locked
 from newspop.live.embedded.journal import Journal, JournalOffset
 from newspop.live.embedded.restamping import restamp
 from newspop.sinks.tables import Checkpoints
@@ -11,7 +11,6 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.learning.registry import Registry, seed
 from newspop_stream.stores.heartbeat import DEAD_AFTER
 from newspop_stream.stores.memory import Contents, MemoryStore
-from newspop_stream.stores.protocol import Store
 from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import wall_time
 
@@ -23,31 +22,25 @@ async def rebuild_redis(url: str, prefix: str) -> None:
         now = await store.wall_time()
         if running := [name for name, beat in (await store.heartbeats()).items() if abs(now - beat.at) <= DEAD_AFTER]:
             raise NewspopError(f"stop the workers first: {', '.join(running)}")
-        model = await _serving_model(store)
+        model = await (await Registry.read(store)).serving_file()
         await store.forget_input()
         if model:
             await seed(store, model, now)
 
 
 async def rebuild_folder(folder: Path) -> None:
-    if not (folder / "journal").is_dir():
-        raise NewspopError(f"{folder} has no journal, so it is not the --data of a `newspop run`")
+    check_is_data_folder(folder)
     with locked(folder):
         now = wall_time()
         # Opening the journal cuts off what a crash has left half written.
         Journal(folder / "journal", JournalOffset(), Checkpoints()).close()
         if snapshot := snapshots.latest_snapshot(folder):
-            model = await _serving_model(MemoryStore(snapshot.contents))
+            model = await (await Registry.read(MemoryStore(snapshot.contents))).serving_file()
             snapshot.contents = Contents()
-            snapshot.place = JournalOffset()
+            snapshot.offset = JournalOffset()
             if model:
                 await seed(MemoryStore(snapshot.contents), model, now)
             for name in (snapshots.PREVIOUS, snapshots.LATEST):
                 snapshots.write(folder / name, snapshots.encode(snapshot))
         (folder / snapshots.BEFORE_LEAP).unlink(missing_ok=True)
         restamp(folder / "journal", JournalOffset(), 0, now)
-
-
-async def _serving_model(store: Store) -> bytes | None:
-    registry = await Registry.read(store)
-    return await registry.file(registry.serving) if registry.serving else None

@@ -12,9 +12,9 @@ from newspop.live.shutdown import until_signalled
 from newspop.terminal import progress
 from newspop_stream.errors import BadEvent, NewspopError
 from newspop_stream.events import Deletion
-from newspop_stream.kafka.batches import arrival_of
 from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.inputs import InputTopics
+from newspop_stream.kafka.client.records import arrival_of
 from newspop_stream.kafka.client.topic_reader import open_topic_reader
 from newspop_stream.kafka.client.topics import present
 from newspop_stream.messages.mapping import FieldMapping

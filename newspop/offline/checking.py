@@ -51,7 +51,7 @@ class Sample:
                 self.problems.insert(0, str(error))
 
     async def read_kafka(self, cluster: Cluster, inputs: InputTopics, mapping: FieldMapping, size: int) -> None:
-        from newspop_stream.kafka.batches import arrival_of
+        from newspop_stream.kafka.client.records import arrival_of
         from newspop_stream.kafka.client.topic_reader import open_topic_reader
         from newspop_stream.kafka.client.topics import present
 

@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 
 from newspop.query.items import find_items
-from newspop.serving_model import ServingModel
 from newspop.tasks import finish
 from newspop_models.data.trails import Trails
 from newspop_models.explanation import Effect, feedback_effects, text_effects
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.model_input import item_table_of
 from newspop_stream.errors import NewspopError
+from newspop_stream.learning.serving import ServingModel
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.item import Item, age_at
 from newspop_stream.stores.protocol import Store

@@ -1,27 +1,29 @@
 """What a data folder passes on when `newspop run` moves to Kafka and Redis, besides the events of its journal."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from newspop.live.embedded.driver import open_embedded
+from newspop.live.embedded.folder import check_is_data_folder
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop_stream.errors import NewspopError
+from newspop_stream.learning.model_files import ModelFile, open_scorer
 from newspop_stream.learning.registry import Registry
-from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 
 
 class Handover(NamedTuple):
-    model: bytes | None
+    model: ModelFile | None
     checkpoints: Mapping[str, Checkpoint]
 
 
-async def read_handover(folder: Path, rules: Rules) -> Handover:
-    if not (folder / "journal").is_dir():
-        raise NewspopError(f"{folder} has no journal, so it is not the --data of a `newspop run`")
-    async with open_embedded(folder, rules, None, frozen=True) as embedded:
+async def read_handover(folder: Path, settings: Settings) -> Handover:
+    check_is_data_folder(folder)
+    async with open_embedded(folder, replace(settings, model=None)) as embedded:
         registry = await Registry.read(embedded.store)
-        model = await registry.file(registry.serving) if registry.serving else None
+        data = await registry.serving_file()
+        model = ModelFile(data, open_scorer(data, f"the model in {folder}", settings.rules.horizon)) if data else None
         return Handover(model, {source: embedded.checkpoints.of(source) for source in embedded.checkpoints.states})
 
 

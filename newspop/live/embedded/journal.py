@@ -20,19 +20,19 @@ class JournalOffset(NamedTuple):
 
 
 class Journal:
-    """`checkpoints` are those that were made before `place`."""
+    """`checkpoints` are those that were made before `offset`."""
 
-    def __init__(self, folder: Path, place: JournalOffset, checkpoints: Checkpoints) -> None:
+    def __init__(self, folder: Path, offset: JournalOffset, checkpoints: Checkpoints) -> None:
         folder.mkdir(exist_ok=True)
         self.checkpoints = checkpoints
         self.folder = folder
         # No file is begun for today until there is a row for it: the wall clock may be wrong.
         self._day = max(days_in(folder), default="")
-        self.start = JournalOffset(place.day, min(place.size, self._size_of(place.day)))
-        """Where to read on. It is before `place` if that day was deleted or emptied, as to free the disk."""
+        self.start = JournalOffset(offset.day, min(offset.size, self._size_of(offset.day)))
+        """Where to read on. It is before `offset` if that day was deleted or emptied, as to free the disk."""
         for day, start in _days_from(folder, self.start):
             Recording(self._path(day), start, checkpoints=checkpoints).close()
-        self._least_day = place.day
+        self._least_day = offset.day
         self._recording = self._open(self._day) if self._day else None
 
     def _open(self, day: str) -> Recording:
@@ -52,11 +52,11 @@ class Journal:
             self._day, self._recording = day, recording
         await self._recording.append(messages, checkpoint, arrival)
 
-    def lines_from(self, place: JournalOffset) -> Iterator[tuple[bytes, JournalOffset]]:
-        """Each with the place after it."""
-        if self._recording and place.day == self._day:
-            return _lines(self.folder, [place])
-        return lines_from(self.folder, place)
+    def lines_from(self, offset: JournalOffset) -> Iterator[tuple[bytes, JournalOffset]]:
+        """Each line, with the offset after it."""
+        if self._recording and offset.day == self._day:
+            return _lines(self.folder, [offset])
+        return lines_from(self.folder, offset)
 
     def forget_old_days(self, now: int, needed_from: JournalOffset) -> None:
         for day in days_in(self.folder):
@@ -71,8 +71,8 @@ class Journal:
         return day_path(self.folder, day)
 
 
-def lines_from(folder: Path, place: JournalOffset) -> Iterator[tuple[bytes, JournalOffset]]:
-    return _lines(folder, _days_from(folder, place))
+def lines_from(folder: Path, offset: JournalOffset) -> Iterator[tuple[bytes, JournalOffset]]:
+    return _lines(folder, _days_from(folder, offset))
 
 
 def _lines(folder: Path, starts: list[JournalOffset]) -> Iterator[tuple[bytes, JournalOffset]]:
@@ -84,8 +84,8 @@ def _lines(folder: Path, starts: list[JournalOffset]) -> Iterator[tuple[bytes, J
                 yield line, JournalOffset(day, size)
 
 
-def _days_from(folder: Path, place: JournalOffset) -> list[JournalOffset]:
-    return [place if day == place.day else JournalOffset(day) for day in days_in(folder) if day >= place.day]
+def _days_from(folder: Path, offset: JournalOffset) -> list[JournalOffset]:
+    return [offset if day == offset.day else JournalOffset(day) for day in days_in(folder) if day >= offset.day]
 
 
 def days_in(folder: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""All the state of `newspop run`, as of a place in its journal, and the files that hold it."""
+"""All the state of `newspop run`, as of an offset in its journal, and the files that hold it."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ BEFORE_LEAP = "snapshot.before-leap"
 
 class Snapshot(msgspec.Struct):
     settings: dict[str, str]
-    place: JournalOffset = JournalOffset()
+    offset: JournalOffset = msgspec.field(default=JournalOffset(), name="place")
     checkpoints: dict[str, Any] = {}
     tables: dict[str, dict[str, Any]] = {}
     contents: Contents = msgspec.field(default_factory=Contents)

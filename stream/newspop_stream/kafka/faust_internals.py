@@ -1,9 +1,13 @@
-"""Everything that touches the private API of Faust, or of aiokafka's consumer. The worker's fault tests cover it.
+"""The Faust app, and everything that touches the private API of Faust or of aiokafka's consumer.
 
-Faust spends about 70 microseconds on an event, whatever the agent does. So each fetch goes to an agent
-as one event, whose value is the list of runs. Kafka still holds one newspop event per message.
+Faust joins the consumer group, handles rebalances, and runs the agents. We replace its fetch loop, its consumer's
+thread and its offsets. Faust spends about 70 microseconds on an event, whatever the agent does, so each poll goes to
+an agent as one event, whose value is a list of fetches. Kafka still holds one newspop event per message.
+
+Both libraries are pinned, and `tests/stream/kafka/` must pass before a pin moves.
 """
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from typing import Any, cast
@@ -12,16 +16,18 @@ import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaError
 from faust.app.base import BootStrategy
+from faust.auth import SASLCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 from faust.types.tuples import ConsumerMessage
 from mode.utils.futures import maybe_async
 
-from newspop_stream.kafka.reader import Fetch, Reader
+from newspop_stream.errors import NewspopError
+from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.partition import Fetch
+from newspop_stream.kafka.reader import Reader
 
 logger = logging.getLogger(__name__)
-# Faust logs the life cycle of our subclasses under this name, line by line.
-logger.setLevel(logging.WARNING)
 
 # Faust fixes this at 1500, and an idle topic's long poll then holds up the busy topic's next fetch.
 _FETCH_MAX_WAIT_MS = 50
@@ -29,7 +35,7 @@ _PAUSE_AFTER_ERROR_SECONDS = 0.5
 
 
 class FetchSchema(faust.Schema[Any, Any]):
-    """Hands the runs over as they are. We validate the bytes ourselves: a decode error would stall Faust."""
+    """Hands the fetches over as they are. We validate the bytes ourselves: a decode error would stall Faust."""
 
     def loads_key(self, *_: Any, **__: Any) -> None:
         return None
@@ -76,7 +82,7 @@ class _Consumer(driver.Consumer):
         reader = cast(BatchingApp, self.app).reader
         assigned = [TopicPartition(*tp) for tp in sorted(self._get_active_partitions())]
         try:
-            runs = await reader.read(self.kafka, assigned)
+            fetches = await reader.read(self.kafka, assigned)
         except (KafkaError, IllegalStateError, AssertionError) as error:
             # aiokafka asserts that a partition is assigned, which a rebalance can end at any moment.
             if self.flow_active and not self.app.rebalancing:
@@ -85,10 +91,10 @@ class _Consumer(driver.Consumer):
             await self.sleep(_PAUSE_AFTER_ERROR_SECONDS)
             return
         by_topic: dict[str, list[Fetch]] = {}
-        for run in runs:
-            by_topic.setdefault(run.cursor.partition.topic, []).append(run)
+        for fetch in fetches:
+            by_topic.setdefault(fetch.state.partition.topic, []).append(fetch)
         for batch in by_topic.values():
-            tp = TP(*batch[0].cursor.partition)
+            tp = TP(*batch[0].state.partition)
             if self.flow_active:
                 # Offset 0 each time keeps Faust's own offset tracking out of it.
                 message = ConsumerMessage(*tp, 0, 0.0, 0, None, None, cast(Any, batch), None, 0, 0, tp)
@@ -127,14 +133,39 @@ class BatchingApp(faust.App):
 
     async def commit_applied_offsets(self) -> None:
         """Tell the consumer group how far we are. Only lag tools read this, so a failure is no harm."""
-        cursors = self.reader.cursors.values()
-        applied = {c.partition: c.applied for c in cursors if c.applied is not None and not c.void}
+        states = [state for state in self.reader.states.values() if state.is_valid]
+        applied = {state.partition: state.applied for state in states if state.applied is not None}
         try:
             if applied:
                 await cast(_Consumer, self.consumer).kafka.commit(applied)
         except (KafkaError, IllegalStateError) as error:
             logger.debug("could not commit offsets to the group: %r", error)
 
-    async def wait_until_stopped_or_crashed(self) -> BaseException | None:
+    async def consume(self) -> None:
+        await self.start()
         await self.wait_for_stopped()
-        return self._crash_reason
+        if self._crash_reason:
+            raise NewspopError(f"the Kafka consumer failed: {self._crash_reason!r}")
+
+
+def build_app(cluster: Cluster, group: str, reader: Reader) -> BatchingApp:
+    login: dict[str, Any] = {"username": cluster.user, "password": cluster.password, "mechanism": cluster.sasl}
+    app = BatchingApp(
+        group,
+        broker=[f"kafka://{server.strip()}" for server in cluster.servers.split(",")],
+        broker_credentials=SASLCredentials(**login, ssl_context=cluster.ssl_context) if cluster.sasl else None,
+        ssl_context=cluster.ssl_context,
+        loop=asyncio.get_running_loop(),
+        broker_client_id="newspop",
+        broker_heartbeat_interval=1,
+        broker_session_timeout=10,
+        consumer_metadata_max_age_ms=5000,
+        stream_buffer_maxsize=1,
+        stream_wait_empty=False,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )
+    app.reader = reader
+    return app

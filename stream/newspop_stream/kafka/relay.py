@@ -1,22 +1,39 @@
 """Carry the store's outbox to `newspop.scores` and `newspop.rejected`, at least once."""
 
+import asyncio
+from collections.abc import Callable
 from itertools import repeat
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError
 
 from newspop_stream.engine.outputs import Rejected, decode_outbox
-from newspop_stream.kafka.batches import DATA_ID
 from newspop_stream.kafka.client.producer import Record, send
+from newspop_stream.kafka.client.records import DATA_ID
 from newspop_stream.kafka.client.topics import Topics
+from newspop_stream.runtime.retry import retried
+from newspop_stream.runtime.runtime import TICK_SECONDS
 from newspop_stream.stores.redis.store import RedisStore
 
-ENTRIES_AT_ONCE = 32
+_ENTRIES_AT_ONCE = 32
+# Each sending costs about as much as 50 events, so a light stream's changes are sent in bunches.
+_PAUSE_SECONDS = 0.025
+_WAIT_MS = 500
+
+
+async def keep_relaying(
+    store: RedisStore, producer: AIOKafkaProducer, topics: Topics, leads: Callable[[], bool]
+) -> None:
+    while True:
+        if not leads():
+            await asyncio.sleep(TICK_SECONDS)
+        elif await retried(lambda: relay(store, producer, topics, _WAIT_MS)) < _ENTRIES_AT_ONCE:
+            await asyncio.sleep(_PAUSE_SECONDS)
 
 
 async def relay(store: RedisStore, producer: AIOKafkaProducer, topics: Topics, wait_ms: int | None) -> int:
     """Send the oldest entries, waiting up to `wait_ms` for one. Returns how many there were."""
-    entries = await store.unsent(ENTRIES_AT_ONCE, wait_ms)
+    entries = await store.unsent(_ENTRIES_AT_ONCE, wait_ms)
     changes: list[Record] = []
     rejected: list[Record] = []
     for outbox in map(decode_outbox, entries.values()):

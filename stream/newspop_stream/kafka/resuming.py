@@ -16,7 +16,7 @@ _PROBE_MS = 5000
 
 
 class StartOffset(NamedTuple):
-    """An offset, and what is amiss between the bookmark and there."""
+    """An offset, and what is amiss between the stored one and there."""
 
     offset: int
     lost: int = 0
@@ -28,25 +28,33 @@ def partition_name(partition: TopicPartition) -> str:
 
 
 async def resume(
-    consumer: AIOKafkaConsumer, bookmarks: Mapping[TopicPartition, StoredOffset | None]
+    consumer: AIOKafkaConsumer, stored: Mapping[TopicPartition, StoredOffset | None]
 ) -> dict[TopicPartition, StartOffset]:
-    firsts, ends = await consumer.beginning_offsets(list(bookmarks)), await consumer.end_offsets(list(bookmarks))
-    places = {}
-    for partition, bookmark in bookmarks.items():
-        first, end = firsts[partition], ends[partition]
-        places[partition] = await _place(consumer, partition, bookmark, first, end) if bookmark else StartOffset(first)
-        consumer.seek(partition, places[partition].offset)
-    return places
+    firsts = await consumer.beginning_offsets(list(stored))
+    ends = await consumer.end_offsets(list(stored))
+    starts = {}
+    for partition, offset in stored.items():
+        first = firsts[partition]
+        end = ends[partition]
+        starts[partition] = (
+            await _start_offset(consumer, partition, offset, first, end) if offset else StartOffset(first)
+        )
+        consumer.seek(partition, starts[partition].offset)
+    return starts
 
 
-async def _place(
-    consumer: AIOKafkaConsumer, partition: TopicPartition, bookmark: StoredOffset, first: int, end: int
+async def _start_offset(
+    consumer: AIOKafkaConsumer, partition: TopicPartition, stored: StoredOffset, first: int, end: int
 ) -> StartOffset:
-    name, (offset, last) = partition_name(partition), bookmark
+    name = partition_name(partition)
+    offset, last = stored
     if offset < first:
         logger.error("%s: Kafka deleted offsets %d to %d before they were read", name, offset, first - 1)
         return StartOffset(first, lost=first - offset)
-    if offset <= end and not (last and first <= last.offset < offset and await _is_replaced(consumer, partition, last)):
+    is_replaced = offset > end
+    if not is_replaced and last and first <= last.offset < offset:
+        is_replaced = await _is_replaced(consumer, partition, last)
+    if not is_replaced:
         return StartOffset(offset)
     if last and first < end and (first > 0 or await _time_at(consumer, partition, 0) == last.time_of_first):
         # A broker that crashed has lost the partition's end. To read it afresh would count the rest twice.
@@ -107,7 +115,8 @@ async def salvage(
 
 async def _next_sound_offset(consumer: AIOKafkaConsumer, partition: TopicPartition, corrupt: int, end: int) -> int:
     """aiokafka does not say where a corrupt batch ends: stride out of it, and then halve the last stride."""
-    sound, stride = end, 1
+    sound = end
+    stride = 1
     while sound - corrupt > 1:
         offset = min(corrupt + stride, (corrupt + sound) // 2)
         try:
@@ -115,5 +124,6 @@ async def _next_sound_offset(consumer: AIOKafkaConsumer, partition: TopicPartiti
                 raise KafkaTimeoutError(f"no answer for {partition_name(partition)}")
             sound = offset
         except CorruptRecordException:
-            corrupt, stride = offset, 2 * stride
+            corrupt = offset
+            stride *= 2
     return sound

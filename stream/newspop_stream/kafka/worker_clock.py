@@ -1,7 +1,16 @@
 """What time it is for a worker. It has two clocks to go by, its own and Redis's, and either may be wrong."""
 
+import asyncio
+import logging
+
+from newspop_stream.runtime.retry import retried
 from newspop_stream.steady_clock import DOUBT_LASTS, TOLERANCE, SteadyClock
+from newspop_stream.stores.redis.store import RedisStore
 from newspop_stream.times import format_duration, format_time, wall_time
+
+logger = logging.getLogger(__name__)
+
+_CHECK_SECONDS = 1
 
 
 class WorkerClock:
@@ -9,6 +18,20 @@ class WorkerClock:
         self._own = SteadyClock()
         self._redis = SteadyClock()
         self._stored = 0
+
+    async def read(self, store: RedisStore) -> None:
+        meta = await retried(store.meta)
+        self.observe(await retried(store.wall_time), int(meta.get("clock", 0)))
+
+    async def keep_reading(self, store: RedisStore) -> None:
+        logged = None
+        while True:
+            await asyncio.sleep(_CHECK_SECONDS)
+            await self.read(store)
+            problem = self.pause() or self.warning()
+            if problem and problem != logged:
+                logger.warning("%s", problem)
+            logged = problem
 
     def observe(self, redis_time: int, stored_clock: int) -> None:
         self._redis.observe(redis_time)
@@ -22,6 +45,12 @@ class WorkerClock:
             return own if self._can_be_believed(self._own) else None
         shared = self._redis.now()
         return own if abs(own - shared) <= TOLERANCE else shared
+
+    async def wait_until_known(self) -> int:
+        """The input is safe in Kafka meanwhile."""
+        while (now := self.now()) is None:  # noqa: ASYNC110
+            await asyncio.sleep(_CHECK_SECONDS)
+        return now
 
     def _can_be_believed(self, clock: SteadyClock) -> bool:
         return not clock.is_in_doubt and clock.now() + TOLERANCE >= self._stored

@@ -11,8 +11,8 @@ from newspop_models.training.accuracy_baselines import Baselines
 from newspop_models.training.schedule import RECENT
 from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import decode_example
-from newspop_stream.learning.model_files import open_scorer
-from newspop_stream.learning.registry import Registry, Version
+from newspop_stream.learning.registry import Registry
+from newspop_stream.learning.serving import ServingModel
 from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, RegistryUpdate, Store
 from newspop_stream.times import SECOND, format_time
 
@@ -31,8 +31,7 @@ class Learner:
         self._store = store
         self._horizon = horizon
         self._frozen = frozen
-        self._version: Version | None = None
-        self._scorer = Scorer.unlearned(horizon / SECOND)
+        self._serving = ServingModel(store, horizon)
 
     async def is_due(self) -> bool:
         total, _ = await self._store.examples(0)
@@ -41,10 +40,7 @@ class Learner:
     async def learn(self) -> Scorer | None:
         """Run a round, off the event loop, and return the new version if there is one."""
         registry, clock = await Registry.read(self._store), (await self._store.progress()).clock
-        if registry.serving and registry.serving != self._version:
-            file = await registry.file(registry.serving)
-            self._scorer = await asyncio.to_thread(open_scorer, file, "the stored model", self._horizon)
-            self._version = registry.serving
+        serving = await self._serving.scorer_of(registry)
         baselines = await self._read_baselines()
         total, documents = await self._read_examples(lambda total: max(RECENT, total - baselines.learned))
         if not documents:
@@ -53,14 +49,14 @@ class Learner:
         scorer = None
         if not self._frozen:
             total, documents = await self._read_examples(registry.marks.needed)
-            scorer, more_stats = await asyncio.to_thread(self._round, registry, documents, total, clock)
+            scorer, more_stats = await asyncio.to_thread(self._round, serving, registry, documents, total, clock)
             stats |= more_stats
         registry.marks = registry.marks._replace(seen=total)
         if not await registry.save(stats):
             return None
         await self._save_baselines(baselines)
         if scorer:
-            self._version, self._scorer = registry.serving, scorer
+            self._serving.remember(registry.version(None).checksum, scorer)
         return scorer
 
     async def _read_examples(self, needed: Callable[[int], int]) -> tuple[int, list[bytes]]:
@@ -86,14 +82,14 @@ class Learner:
             await self._store.update_registry(RegistryUpdate(registry, registry, {_BASELINES_FILE: file}, {}))
 
     def _round(
-        self, registry: Registry, documents: list[bytes], total: int, clock: int
+        self, serving: Scorer, registry: Registry, documents: list[bytes], total: int, clock: int
     ) -> tuple[Scorer, dict[str, str]]:
         """Brings the registry up to date. Returns the new version, and the figures for operators."""
         # These bring in scikit-learn and river, which take seconds to import.
         from newspop_models.model_file import dump_scorer
         from newspop_models.training.rounds import Round
 
-        round_ = Round(self._scorer, _training_set(documents), total, registry.marks)
+        round_ = Round(serving, _training_set(documents), total, registry.marks)
         round_.run()
         registry.marks = round_.offsets._replace(seen=total)
         registry.add(dump_scorer(round_.scorer), ", ".join(round_.promoted) or "recalibrated", clock)

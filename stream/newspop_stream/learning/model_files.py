@@ -3,11 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import NamedTuple
 
 from newspop_models.data.items import Floats
 from newspop_models.scorer import Scorer
 from newspop_stream.errors import NewspopError
 from newspop_stream.times import SECOND, format_duration
+
+
+class ModelFile(NamedTuple):
+    """A model for news: its file's content, and what that opens as."""
+
+    data: bytes
+    scorer: Scorer
 
 
 @dataclass

@@ -22,8 +22,7 @@ class LearnerJob(NamedTuple):
     frozen: bool
 
 
-async def learn_in_process(job: LearnerJob) -> str | None:
-    """Returns what went wrong, if anything did."""
+async def learn_in_process(job: LearnerJob) -> None:
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
@@ -33,13 +32,12 @@ async def learn_in_process(job: LearnerJob) -> str | None:
         # The URL may hold a password, which other users could read on a command line.
         _, complaint = await asyncio.wait_for(process.communicate(json.dumps(job).encode()), _LIMIT_SECONDS)
     except TimeoutError:
-        return "the round took over an hour"
+        raise NewspopError("the round took over an hour") from None
     finally:
         if process.returncode is None:
             process.kill()
-    if process.returncode == 0:
-        return None
-    return complaint.decode(errors="replace").strip() or f"exit status {process.returncode}"
+    if process.returncode != 0:
+        raise NewspopError(complaint.decode(errors="replace").strip() or f"exit status {process.returncode}")
 
 
 async def _learn(job: LearnerJob) -> None:

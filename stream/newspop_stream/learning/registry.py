@@ -59,6 +59,9 @@ class Registry:
             raise NewspopError(f"version {version.number} of the model has just been dropped; try again")
         return data
 
+    async def serving_file(self) -> bytes | None:
+        return await self.file(self.serving) if self.serving else None
+
     def add(self, file: bytes, origin: str, clock: int) -> Version:
         """Make this the serving version."""
         number = self.versions[-1].number + 1 if self.versions else 1

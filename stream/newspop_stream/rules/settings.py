@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.links import LinkRules
-from newspop_stream.times import HOUR, format_duration
+from newspop_stream.times import HOUR, format_duration, parse_duration
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,12 @@ class Rules:
             raise NewspopError(
                 f"the window ({format_duration(self.window)}) must be at least the horizon plus the grace ({least})"
             )
+
+    @classmethod
+    def from_durations(cls, stored: Mapping[str, str]) -> "Rules":
+        """The reverse of `durations`. Any that is missing has its default."""
+        durations = {name: parse_duration(stored.get(name, default)) for name, default in cls().durations().items()}
+        return cls(durations["horizon"], durations["grace"], durations["window"], durations["half_life"])
 
     def check_against(self, stored: Mapping[str, str], data: str, option_to_start_afresh: str) -> None:
         """Refuse data that was made with other durations. `data` says what it is, for the message."""

@@ -13,7 +13,7 @@ from newspop_stream.times import MINUTE
 
 BATCH_SIZE = 2000
 _PARTITION = "recording"
-_LESSONS_PER_HORIZON = 8
+_ROUNDS_PER_HORIZON = 8
 
 
 class Replay:
@@ -29,7 +29,7 @@ class Replay:
         self._batch_size = batch_size
         self._offset: int | None = None
         self._learner = Learner(engine.store, engine.rules.horizon) if learn else None
-        self._period = max(10 * MINUTE, engine.rules.horizon // _LESSONS_PER_HORIZON) if learn else 2**62
+        self._period = max(10 * MINUTE, engine.rules.horizon // _ROUNDS_PER_HORIZON) if learn else 2**62
         self._last_boundary: int | None = None
         self._quiet_from = 0
 

@@ -1,4 +1,4 @@
-"""Outlast outages."""
+"""Wait out an outage of Kafka or Redis."""
 
 import asyncio
 import logging
@@ -8,30 +8,31 @@ from typing import TypeVar
 
 from aiokafka.errors import KafkaError
 
+from newspop_stream.backoff import Backoff
 from newspop_stream.errors import KafkaUnavailable, StoreUnavailable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_LONGEST_PAUSE_SECONDS = 2
+_BACKOFF = Backoff(first=0.05, longest=2)
 _SECONDS_BETWEEN_WARNINGS = 15
 _quiet_until: dict[str, float] = {}
 
 
 async def retried(attempt: Callable[[], Awaitable[T]]) -> T:
     """Keep trying through an outage, however long it is."""
-    pause = 0.05
+    failures = 0
     while True:
         try:
             return await attempt()
         except (StoreUnavailable, KafkaUnavailable, KafkaError) as error:
             _warn(str(error))
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            failures += 1
+            await asyncio.sleep(_BACKOFF.pause(failures))
 
 
 def _warn(cause: str) -> None:
-    """Every agent and chore meets the same outage, so one speaks for all."""
+    """Every task meets the same outage, so a cause is logged only now and then."""
     now = time.monotonic()
     for lapsed in [said for said, until in _quiet_until.items() if until <= now]:
         del _quiet_until[lapsed]

@@ -32,10 +32,10 @@ class WorkerStats:
     def __init__(self, settings: Mapping[str, str], now: Callable[[], int] = wall_time) -> None:
         self._settings = dict(settings)
         self._now = now
-        self._started = now()
+        self._started: int | None = None
         self._last_event: int | None = None
         self._events = 0
-        self._beats = deque([(self._started - 1, 0)], _BEATS_IN_RATE)
+        self._beats = deque[tuple[int, int]](maxlen=_BEATS_IN_RATE)
         self._latencies: deque[tuple[int, int]] = deque(maxlen=_BATCHES_IN_LATENCY)
         self._rejections: deque[str] = deque(maxlen=_REASONS_KEPT)
         self._periods: dict[int, _Period] = {}
@@ -54,9 +54,10 @@ class WorkerStats:
         if len(period.targets) > _TARGETS_COUNTED:
             period.targets = Counter(dict(period.targets.most_common(_TARGETS_COUNTED // 2)))
 
-    def heartbeat(self, lag: dict[str, int]) -> Heartbeat:
+    def heartbeat(self) -> Heartbeat:
         now = self._now()
-        then, events_then = self._beats[0]
+        self._started = self._started or now
+        then, events_then = self._beats[0] if self._beats else (now, self._events)
         self._beats.append((now, self._events))
         ordered = sorted(millis for at, millis in self._latencies if now - at <= _LATENCY_KEPT_FOR)
         return Heartbeat(
@@ -64,7 +65,7 @@ class WorkerStats:
             started=self._started,
             last_event=self._last_event,
             events_per_second=round((self._events - events_then) * SECOND / max(now - then, 1), 1),
-            lag=lag,
+            lag={},
             latency_ms={f"p{rank}": ordered[len(ordered) * rank // 100] for rank in (50, 99) if ordered},
             rejections=list(self._rejections),
             settings=self._settings,

@@ -1,11 +1,7 @@
 """What a worker says of itself, in `newspop:workers`."""
 
-from collections.abc import Iterable
-
 from msgspec import Struct
 
-from newspop_stream.messages.mapping import FieldMapping
-from newspop_stream.rules.settings import Rules
 from newspop_stream.times import HOUR, SECOND
 
 EVERY = 2 * SECOND
@@ -43,33 +39,3 @@ class Heartbeat(Struct):
     pause: str | None = None
     """Why it applies nothing, if it is waiting for a clock."""
     warnings: list[str] = []
-
-
-def counting_settings(rules: Rules, mapping: FieldMapping) -> dict[str, str]:
-    """Workers that differ in one of these would give an item different counts."""
-    links = rules.links
-    return {
-        "weight": _listed(f"{name}={weight:.15g}" for name, weight in rules.weights.items() if weight != 1),
-        "missing-feedback": "zero" if rules.missing_is_zero else "unknown",
-        "ignore-param": _listed(links.ignored),
-        "keep-param": _listed(links.kept),
-        "same-site": _listed(f"{host}={main}" for host, main in links.same_sites.items() if host != main),
-        "field": _listed(f"{name}={','.join(paths)}" for name, paths in mapping.paths.items()),
-        "set": _listed(f"{name}={value}" for name, value in mapping.constants.items()),
-        "timezone": str(mapping.zone),
-        "date-order": mapping.style.get("date-order", "none"),
-        "decimal-mark": mapping.style.get("decimal-mark", "none"),
-    }
-
-
-def scoring_settings(rules: Rules, frozen: bool, posts_model: str | None) -> dict[str, str]:
-    """Workers may differ in these during a rollout."""
-    return {
-        "no-forecast": "off" if rules.forecast else "on",
-        "freeze": "on" if frozen else "off",
-        "posts-model": posts_model or "none",
-    }
-
-
-def _listed(values: Iterable[str]) -> str:
-    return " ".join(sorted(values)) or "none"

@@ -112,6 +112,8 @@ class Store(Protocol):
 
     async def heartbeats(self) -> dict[str, Heartbeat]: ...
 
+    async def beat(self, worker: str, heartbeat: Heartbeat) -> None: ...
+
     async def reports(self) -> dict[str, Report]:
         """By the name of the process."""
 

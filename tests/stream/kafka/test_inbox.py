@@ -1,8 +1,8 @@
 from types import SimpleNamespace
 
 from aiokafka import TopicPartition
-
 from newspop_stream.kafka.inbox import Inbox
+
 from newspop_stream.kafka.reader import Fetch, PartitionState
 
 

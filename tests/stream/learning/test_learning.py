@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from newspop_stream.kafka.model_keeper import ModelKeeper
 from sklearn.base import clone
 
 from newspop.offline.training import fit
@@ -19,7 +20,6 @@ from newspop_models.training.schedule import LearnerOffsets
 from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.errors import StoreUnavailable
-from newspop_stream.kafka.model_keeper import ModelKeeper
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.process import LearnerJob
 from newspop_stream.learning.registry import KEPT_VERSIONS, Registry, seed

@@ -1,4 +1,4 @@
-"""Where Kafka is, and how to be let in."""
+"""The settings for connecting to Kafka: its address, TLS and SASL."""
 
 import ssl
 from dataclasses import dataclass, field

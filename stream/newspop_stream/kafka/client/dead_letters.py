@@ -11,11 +11,11 @@ from typing import NamedTuple
 from aiokafka import AIOKafkaProducer, ConsumerRecord, TopicPartition
 
 from newspop_stream.errors import BadEvent, NewspopError
-from newspop_stream.kafka.batches import DATA_ID
 from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.inputs import InputTopics
 from newspop_stream.kafka.client.producer import open_producer
-from newspop_stream.kafka.client.topic_reader import open_topic_reader, resent_header
+from newspop_stream.kafka.client.records import DATA_ID, RESENT
+from newspop_stream.kafka.client.topic_reader import open_topic_reader
 from newspop_stream.kafka.client.topics import Topics
 from newspop_stream.messages.mapping import FieldMapping
 from newspop_stream.messages.schema import DECODERS
@@ -94,7 +94,7 @@ class DeadLetters:
         sent: Awaitable[object]
         if reject.problem is None:
             headers = [
-                resent_header(reject.partition, reject.offset),
+                (RESENT, b"%d@%d" % (reject.partition, reject.offset)),
                 *(h for h in reject.record.headers if h[0] == DATA_ID),
             ]
             sent = await producer.send(reject.topic, reject.value, timestamp_ms=reject.timestamp, headers=headers)

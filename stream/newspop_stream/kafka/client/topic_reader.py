@@ -9,24 +9,15 @@ from math import inf
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from newspop_stream.kafka.client.cluster import Cluster
+from newspop_stream.kafka.client.records import RESENT
 from newspop_stream.kafka.client.topics import partitions_of, reaching
 from newspop_stream.times import wall_time
 
 _WAIT_MS = 200
-_RESENT = "newspop-resent"
-
-
-def resent_header(partition: int, offset: int) -> tuple[str, bytes]:
-    """Marks a record as a copy of that one, in the same topic."""
-    return _RESENT, b"%d@%d" % (partition, offset)
-
-
-def is_resent(record: ConsumerRecord) -> bool:
-    return _RESENT in dict(record.headers)
 
 
 def _repeats(record: ConsumerRecord, starts: dict[TopicPartition, int]) -> bool:
-    original = re.fullmatch(rb"(\d{1,10})@(\d{1,19})", dict(record.headers).get(_RESENT) or b"")
+    original = re.fullmatch(rb"(\d{1,10})@(\d{1,19})", dict(record.headers).get(RESENT) or b"")
     return original is not None and int(original[2]) >= starts.get(TopicPartition(record.topic, int(original[1])), inf)
 
 

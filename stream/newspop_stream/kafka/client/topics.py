@@ -1,7 +1,6 @@
 """Our topics: their names, and their creation."""
 
 import asyncio
-import logging
 import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -31,9 +30,6 @@ _REPLICATION = "default.replication.factor"
 _MOST_REPLICAS = 3
 _NO_ANSWER = "no broker answers there"
 _HUNG_UP = "it hangs up; do --kafka-tls, --kafka-cert and --kafka-sasl match its listener?"
-
-# aiokafka logs each failed connection, many times a second. We say it once, in our own words.
-logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
 
 
 class Topics(NamedTuple):

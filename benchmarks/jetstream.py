@@ -24,6 +24,7 @@ from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.inputs import InputTopics
 from newspop_stream.kafka.client.topics import create_missing
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from tests.servers import kafka_server
 from tests.services.jetstream import LocalJetstream, card, facet, now_us, post, repost
 
@@ -101,7 +102,7 @@ def main(events, rounds, kafka):
     with tempfile.TemporaryDirectory() as name, kafka_server(Path(name)) if kafka else nullcontext() as address:
         sinks = {
             "a file": lambda n: open_file(Path(name, f"{n}.jsonl")),
-            "the engine of `newspop run`": lambda n: open_embedded(Path(name, f"run{n}"), Rules(), None, True),
+            "the engine of `newspop run`": lambda n: open_embedded(Path(name, f"run{n}"), Settings(frozen=True)),
         }
         if kafka:
             uvloop.run(create_missing(Cluster(address), [f"round{n}.checkpoints" for n in range(rounds)]))

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import sys
 from pathlib import Path
 
@@ -62,6 +63,8 @@ def cli(context: click.Context, file: Path | None) -> None:
 def main() -> None:
     # A batch makes tens of thousands of short-lived objects; the default of 700 would sweep them over and over.
     gc.set_threshold(100_000)
+    # It logs each failed attempt. We report the failure once, in our own words.
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

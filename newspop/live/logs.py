@@ -14,3 +14,10 @@ def configure(log_format: str) -> None:
     logging.captureWarnings(True)
     for ours in ("newspop", "newspop_stream"):
         logging.getLogger(ours).setLevel(logging.INFO)
+    logging.getLogger("newspop_stream.kafka.faust_internals").setLevel(logging.WARNING)
+
+
+def silence_libraries() -> None:
+    """From now on, only our own messages are logged. Faust and asyncio complain at length when Faust is cut short."""
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(lambda record: record.name.startswith("newspop") and "faust" not in record.name)

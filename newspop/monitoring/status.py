@@ -12,10 +12,9 @@ from newspop.monitoring.text import text_lines
 from newspop.monitoring.times import in_seconds
 from newspop.monitoring.verdict import Verdict, judge
 from newspop.monitoring.warnings import find_warnings
+from newspop.query.stores import Location, open_store
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.stores.protocol import Store
-from newspop_stream.stores.redis.client import open_client
-from newspop_stream.stores.redis.store import RedisStore
 from newspop_stream.times import wall_time
 
 # Less than the ten seconds that Prometheus gives a scrape.
@@ -86,11 +85,11 @@ class Unreachable(NamedTuple):
         yield str(self.verdict())
 
 
-async def read_status(redis: str, prefix: str) -> Status | Unreachable:
+async def read_status(location: Location) -> Status | Unreachable:
     """Connects afresh, so a watcher can start before Redis does, and outlive it."""
     try:
-        async with within_patience(), open_client(redis) as client:
-            return await Status.read(RedisStore(client, prefix))
+        async with within_patience(), open_store(location) as store:
+            return await Status.read(store)
     except StoreUnavailable as error:
         return Unreachable(str(error))
 

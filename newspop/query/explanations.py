@@ -1,12 +1,14 @@
 """Explain a live item's score."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from newspop.query.items import find_items
+from newspop.query.stores import LOCAL_REDIS, Location, open_store
 from newspop.tasks import finish
 from newspop_models.data.trails import Trails
 from newspop_models.explanation import Effect, feedback_effects, text_effects
@@ -17,7 +19,6 @@ from newspop_stream.learning.serving import ServingModel
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.item import Item, age_at
 from newspop_stream.stores.protocol import Store
-from newspop_stream.stores.redis.store import open_redis
 from newspop_stream.times import SECOND
 
 _SHOWN_FIELDS = ("id", "title", "state", "score", "low", "high", "p_hit", "predicted", "count")
@@ -32,11 +33,16 @@ class Explanation:
     effects: list[Effect]
 
 
-def explain(item_id: str | int, redis: str = "redis://localhost:6379", prefix: str = "newspop") -> Explanation:
-    """Which words, source and feedback moved the item's score. An item with no id goes by its URL."""
+def explain(
+    item_id: str | int, redis: str = LOCAL_REDIS, prefix: str = "newspop", data: str | Path | None = None
+) -> Explanation:
+    """Which words, source and feedback moved the item's score. An item with no id goes by its URL.
+
+    `data` is the folder of a `newspop run`, in place of Redis.
+    """
 
     async def connected() -> Explanation:
-        async with open_redis(redis, prefix) as store:
+        async with open_store(Location(redis, prefix, Path(data) if data else None)) as store:
             return await _explain(store, str(item_id))
 
     return finish(connected())

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @options.setting(
     "--data", type=Path, default="newspop-data", metavar="DIR", help="The folder for the journal and the boards."
 )
-@options.model("A model from `newspop train`, to start from.")
+@options.model("A model from `newspop train`, for a --data that holds none yet.")
 @options.post_model
 @options.freeze
 @options.rules
@@ -67,22 +67,19 @@ def run(
     """
     from newspop.live import logs, service
     from newspop.live.shutdown import run_until_signalled
-    from newspop_stream.learning.process import LearnerJob
+    from newspop_stream.runtime.settings import Settings
 
     if bool(kafka) != bool(redis):
         raise NewspopError("give both --kafka and --redis, or neither")
     if moved_from and not kafka:
         raise NewspopError("--moved-from needs --kafka and --redis")
-    seed = options.model_bytes(model_file, rules.horizon)
+    settings = Settings(rules, mapping, options.read_model(model_file, rules.horizon), post_model, freeze)
     logs.configure(log_format)
     if kafka and redis:
-        from newspop_stream.kafka.agents import KafkaInput
+        from newspop_stream.kafka.worker import Servers
 
-        source, job = (
-            KafkaInput(kafka, inputs, group or prefix, mapping),
-            LearnerJob(redis, prefix, rules.horizon, freeze),
-        )
-        run_until_signalled(service.run_on_servers(sources(), web, source, job, rules, seed, post_model, moved_from))
+        servers = Servers(kafka, inputs, group or prefix, redis, prefix)
+        run_until_signalled(service.run_on_servers(sources(), web, servers, settings, moved_from))
     else:
         web = web._replace(token_file=data / "token")
-        run_until_signalled(service.run_alone(sources(), web, data, rules, seed, freeze, post_model, mapping))
+        run_until_signalled(service.run_alone(sources(), web, data, settings))

@@ -50,10 +50,10 @@ def worker(
     """
     from newspop.live import logs, service
     from newspop.live.shutdown import run_until_signalled
-    from newspop_stream.kafka.agents import KafkaInput
-    from newspop_stream.learning.process import LearnerJob
+    from newspop_stream.kafka.worker import Servers
+    from newspop_stream.runtime.settings import Settings
 
-    source, job = KafkaInput(kafka, inputs, group or prefix, mapping), LearnerJob(redis, prefix, rules.horizon, freeze)
-    seed = options.model_bytes(model_file, rules.horizon)
+    servers = Servers(kafka, inputs, group or prefix, redis, prefix)
+    settings = Settings(rules, mapping, options.read_model(model_file, rules.horizon), post_model, freeze)
     logs.configure(log_format)
-    run_until_signalled(service.work(source, job, rules, seed, post_model, probe))
+    run_until_signalled(service.work(servers, settings, probe))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from newspop.cli.options.building import Command, Decorator, option, section, setting, stacked
 from newspop.cli.options.values import (
@@ -15,26 +16,25 @@ from newspop.cli.options.values import (
     platform_weight,
     same_site,
 )
+from newspop.query.stores import LOCAL_REDIS, Location
 from newspop_stream.rules.links import LinkRules
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores.keys import BOARDS
 from newspop_stream.times import parse_duration
 
 if TYPE_CHECKING:
-    from newspop_stream.learning.model_files import PostScorer
+    from newspop_stream.learning.model_files import ModelFile, PostScorer
 
 _DEFAULTS = Rules().durations()
-_LOCAL_REDIS = "redis://localhost:6379"
 
 
-def model_bytes(path: Path | None, horizon: int) -> bytes | None:
-    """The file's content, once it has been seen to open."""
-    from newspop_stream.learning.model_files import open_scorer
+def read_model(path: Path | None, horizon: int) -> "ModelFile | None":
+    from newspop_stream.learning.model_files import ModelFile, open_scorer
 
     if path is None:
         return None
-    open_scorer(data := path.read_bytes(), str(path), horizon)
-    return data
+    data = path.read_bytes()
+    return ModelFile(data, open_scorer(data, str(path), horizon))
 
 
 def _post_model(text: str) -> "PostScorer":
@@ -56,7 +56,7 @@ files = click.argument("files", nargs=-1, required=True, type=existing_file, met
 strict = setting("--strict", is_flag=True, help="Stop at the first bad row, instead of skipping it.")
 prefix = setting("--prefix", type=kafka_name, default="newspop", metavar="NAME", help="Starts keys' and topics' names.")
 # The default is spelled out, since one from newspop.toml may hold a password.
-redis = setting("--redis", default=_LOCAL_REDIS, show_default=_LOCAL_REDIS, metavar="URL", help="Where the boards are.")
+redis = setting("--redis", default=LOCAL_REDIS, show_default=LOCAL_REDIS, metavar="URL", help="Where the boards are.")
 log_format = setting("--log-format", type=click.Choice(["text", "json"]), default="text", help="For standard error.")
 group = setting("--group", metavar="NAME", help="The consumer group.  [default: the prefix]")
 freeze = setting("--freeze", is_flag=True, help="Do not learn.")
@@ -84,6 +84,22 @@ board = stacked(
 
 def model(help_text: str, *, required: bool = False) -> Decorator:
     return setting("--model", "model_file", type=existing_file, metavar="FILE", required=required, help=help_text)
+
+
+def location(command: Command) -> Command:
+    """--redis and --prefix, or --data, passed on as `location`."""
+
+    @wraps(command)
+    def with_location(redis: str, prefix: str, data: Path | None, **arguments: Any) -> Any:
+        source_of = click.get_current_context().get_parameter_source
+        names_redis = source_of("redis") != ParameterSource.DEFAULT
+        # As for `run`, a configured Redis takes the place of a configured folder.
+        if names_redis and source_of("data") != ParameterSource.COMMANDLINE:
+            data = None
+        return command(location=Location(redis, prefix, data), **arguments)
+
+    data = setting("--data", type=Path, metavar="DIR", help="The folder of a `newspop run`, in place of Redis.")
+    return stacked(redis, prefix, data)(with_location)
 
 
 def out(help_text: str) -> Decorator:

@@ -4,6 +4,7 @@ import click
 
 from newspop.cli import options
 from newspop.cli.help import Command
+from newspop.query.stores import Location
 
 _SHOWN_EFFECTS = 12
 
@@ -11,19 +12,18 @@ _SHOWN_EFFECTS = 12
 @click.command(cls=Command)
 @click.argument("item_id", metavar="ID")
 @options.as_json("Print the item and all its effects.")
-@options.redis
-@options.prefix
-def explain(item_id: str, as_json: bool, redis: str, prefix: str) -> None:
+@options.location
+def explain(item_id: str, as_json: bool, location: Location) -> None:
     """Show which words, source and feedback moved an item's score.
 
     A factor of 2 means that one plus the score is twice what it would be without that part.
     """
     import json
 
-    from newspop.query import explanations as explaining
+    from newspop.query import explanations
     from newspop.tables import Table, print_tables
 
-    explanation = explaining.explain(item_id, redis, prefix)
+    explanation = explanations.explain(item_id, *location)
     item, version = explanation.item, explanation.model_version
     if as_json:
         print(json.dumps(item | {"model_version": version, "effects": [e._asdict() for e in explanation.effects]}))

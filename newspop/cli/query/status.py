@@ -2,6 +2,7 @@ import click
 
 from newspop.cli import options
 from newspop.cli.help import Command
+from newspop.query.stores import Location
 from newspop_stream.errors import NewspopError
 
 _WATCH_SECONDS = 2
@@ -10,10 +11,9 @@ _WATCH_SECONDS = 2
 @click.command(cls=Command)
 @options.as_json("Print one object.")
 @options.option("--watch", is_flag=True, help="Show it afresh every two seconds, until Ctrl-C.")
-@options.redis
-@options.prefix
-def status(as_json: bool, watch: bool, redis: str, prefix: str) -> None:
-    """Show health and live accuracy, from Redis alone.
+@options.location
+def status(as_json: bool, watch: bool, location: Location) -> None:
+    """Show health and live accuracy.
 
     Exits with 1 if unhealthy: the workers are dead or stuck, the clock is wrong, every source fails, or Redis is away.
     """
@@ -25,7 +25,7 @@ def status(as_json: bool, watch: bool, redis: str, prefix: str) -> None:
     from newspop.terminal import printable
 
     while True:
-        found = asyncio.run(read_status(redis, prefix))
+        found = asyncio.run(read_status(location))
         if as_json:
             print(json.dumps(found.as_json()), flush=True)
         elif watch or isinstance(found, Status):

@@ -36,7 +36,8 @@ class ServingModel:
 
     async def current(self) -> Serving:
         registry = await Registry.read(self._store)
-        return Serving(registry.serving and registry.serving.number, await self.scorer_of(registry))
+        number = registry.serving.number if registry.serving else None
+        return Serving(number, await self.scorer_of(registry))
 
     async def scorer_of(self, registry: Registry) -> Scorer:
         if registry.serving is None:

@@ -217,7 +217,7 @@ class MemoryStore:
         return self._contents.files.get(version)
 
     async def has_model(self, version: int) -> bool:
-        return self._held.registry is not None and version in self._held.files
+        return self._contents.registry is not None and version in self._contents.files
 
     async def update_registry(self, update: RegistryUpdate) -> bool:
         if self._contents.registry != update.expected:

@@ -6,7 +6,7 @@ from newspop.api.routes.events import MAX_EVENTS
 from newspop.live.embedded.driver import open_embedded
 from newspop.sinks.recording import Recording
 from newspop_stream.errors import SinkUnavailable, StoreUnavailable
-from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from tests.newspop.api.test_guard import Kept
 from tests.newspop.api.test_monitoring import serving
 from tests.servers import wait_for
@@ -29,7 +29,7 @@ def test_good_events_reach_the_board_and_bad_ones_are_named(s, serve, portal, tm
         {"id": "d", "title": "x" * 1_000_000, "topic": "economy"},
         {"id": "a", "count": 12},
     ]
-    with portal.wrap_async_context_manager(open_embedded(tmp_path / "data", Rules(), None, True)) as embedded:
+    with portal.wrap_async_context_manager(open_embedded(tmp_path / "data", Settings(frozen=True))) as embedded:
         s.store = embedded.store
         http = serve(s, embedded)
         receipt = http.post("/api/events", content=json.dumps(events), headers=JSON).json()

@@ -2,13 +2,15 @@ import random
 from types import SimpleNamespace
 
 from newspop.live.embedded.driver import open_embedded
-from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from tests.post_samples import IDLE, NEWSWORTHY, post, text_of
 
 
 def test_posted_posts_are_served_best_first_and_outlast_a_restart(portal, serve, tmp_path, post_scorer):
     def installation(model):
-        return portal.wrap_async_context_manager(open_embedded(tmp_path / "data", Rules(), None, True, model))
+        return portal.wrap_async_context_manager(
+            open_embedded(tmp_path / "data", Settings(post_model=model, frozen=True))
+        )
 
     def client(embedded):
         return serve(SimpleNamespace(store=embedded.store, changes=list), embedded)

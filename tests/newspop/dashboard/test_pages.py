@@ -23,6 +23,7 @@ from newspop_stream.engine.engine import Engine
 from newspop_stream.learning.learner import Learner
 from newspop_stream.rules.settings import Rules
 from newspop_stream.runtime.replay import Replay
+from newspop_stream.runtime.settings import Settings
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import DAY
 from tests.browser import scrolls_sideways
@@ -62,7 +63,7 @@ def serving(opening, port=0):
 
 @asynccontextmanager
 async def new_installation(folder, post_model=None, **changes):
-    async with open_embedded(folder, Rules(), None, frozen=False, post_model=post_model) as embedded:
+    async with open_embedded(folder, Settings(post_model=post_model)) as embedded:
         backend = Backend(embedded.store, partial(Status.read, embedded.store), embedded)
         yield replace(backend, **changes), embedded.run()
 

@@ -18,7 +18,7 @@ from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.inputs import InputTopics
 from newspop_stream.kafka.client.producer import open_producer, send
 from newspop_stream.kafka.client.topic_reader import open_topic_reader
-from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from tests.servers import Restartable, free_port, kafka_server
 
 STORY = {"type": "news", "id": "a", "title": "Rates rise", "topic": "tech"}
@@ -35,7 +35,7 @@ def open_sink(request, prefix):
     if request.param == "file":
         return open_file
     if request.param == "run":
-        return lambda: open_embedded(Path("data"), Rules(), None, frozen=True)
+        return lambda: open_embedded(Path("data"), Settings(frozen=True))
     cluster = Cluster(request.getfixturevalue("kafka"))
     return lambda: KafkaSink(cluster, prefix, InputTopics.of(prefix))
 
@@ -82,12 +82,12 @@ def test_a_recording_spreads_changes_over_rows_that_can_be_read():
 
 def test_after_a_crash_a_table_comes_from_the_snapshot_and_the_journal():
     async def scenario():
-        async with open_embedded(Path("data"), Rules(), None, frozen=True) as engine:
+        async with open_embedded(Path("data"), Settings(frozen=True)) as engine:
             await engine.send([LIKE], Checkpoint("likes", 1, {"a": 1, "b": 2}))
             await engine.save()
             await engine.send([LIKE], Checkpoint("likes", 2, {"a": None, "c": 3}))
             shutil.copytree("data", "crashed")
-        async with open_embedded(Path("crashed"), Rules(), None, frozen=True) as engine:
+        async with open_embedded(Path("crashed"), Settings(frozen=True)) as engine:
             return await engine.restore("likes")
 
     assert asyncio.run(scenario()) == ("likes", 2, {"b": 2, "c": 3})

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from newspop_stream.kafka.model_keeper import ModelKeeper
 from sklearn.base import clone
 
 from newspop.offline.training import fit
@@ -21,8 +20,9 @@ from newspop_stream.engine.engine import Engine
 from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.learning.learner import Learner
-from newspop_stream.learning.process import LearnerJob
+from newspop_stream.learning.model_files import ModelFile
 from newspop_stream.learning.registry import KEPT_VERSIONS, Registry, seed
+from newspop_stream.learning.serving import KeptModel
 from newspop_stream.rules.settings import Rules
 from newspop_stream.runtime.replay import Replay
 from newspop_stream.stores.memory import MemoryStore
@@ -206,14 +206,13 @@ def test_a_recipe_that_was_tuned_is_refitted_with_its_settings_on_however_short_
 
 
 def test_a_worker_keeps_its_model_when_the_new_version_cannot_be_read(run, store, caplog):
-    engine = Engine(store, Rules())
-    keeper = ModelKeeper(engine, LearnerJob("", "", HORIZON, False), dump_scorer(trained()))
-    run(keeper.adopt())
-    in_use, registry = engine.scorer, run(Registry.read(store))
+    given = trained()
+    model = KeptModel(store, HORIZON, ModelFile(dump_scorer(given), given))
+    assert run(model.update()) is given
+    registry = run(Registry.read(store))
     registry.add(b"from a later release", "test", START)
     run(registry.save())
-    run(keeper.adopt())
-    assert engine.scorer is in_use
+    assert run(model.update()) is None
     assert "keeping the version in use" in caplog.text
 
 

@@ -1,9 +1,9 @@
 from newspop_stream.engine.engine import Batch
 from newspop_stream.engine.outputs import Outcome
-from newspop_stream.messages.mapping import OUR_OWN
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from newspop_stream.runtime.worker_stats import WorkerStats
-from newspop_stream.stores.heartbeat import Matching, counting_settings
+from newspop_stream.stores.heartbeat import Matching
 from tests.stream.scenario import HOUR, START, feedback, news
 
 
@@ -32,6 +32,6 @@ def test_feedback_that_finds_no_item_is_counted_for_an_hour_at_most(s):
 
 def test_weights_that_mean_the_same_are_reported_alike():
     def settings(**weights):
-        return counting_settings(Rules(weights=weights), OUR_OWN)
+        return Settings(Rules(weights=weights)).for_counts()
 
     assert settings(a=2.0, b=3.0) == settings(b=3, c=1, a=2) != settings(a=2.0, b=3.0000001)

@@ -16,6 +16,7 @@ from newspop_stream.errors import NewspopError, SinkUnavailable
 from newspop_stream.learning.registry import Registry
 from newspop_stream.messages.mapping import FieldMapping
 from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from newspop_stream.stores.webhook_queues import WebhookMessage
 from newspop_stream.times import DAY, HOUR, MINUTE
 from tests import audience
@@ -33,7 +34,7 @@ def clock(monkeypatch):
 
 
 def opened(folder=DATA, **rules):
-    return open_embedded(folder, Rules(**rules), None, False)
+    return open_embedded(folder, Settings(Rules(**rules)))
 
 
 def lose_snapshots(folder):
@@ -157,7 +158,7 @@ def test_a_message_of_no_known_type_is_rejected_and_the_folder_still_opens(clock
 def test_the_field_settings_apply_as_they_do_on_kafka(clock):
     async def scenario():
         mapping = FieldMapping({"title": ["name"]}, {"topic": "town"})
-        async with open_embedded(DATA, Rules(), None, False, mapping=mapping) as engine:
+        async with open_embedded(DATA, Settings(mapping=mapping)) as engine:
             await engine.send([{"type": "news", "id": "a", "name": "Rates rise"}])
             return (await boards(engine))["town"][0]["title"]
 

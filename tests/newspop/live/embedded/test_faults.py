@@ -11,7 +11,7 @@ from newspop.live.embedded import driver, restamping
 from newspop.live.embedded.driver import open_embedded
 from newspop.query.boards import read_boards
 from newspop.sinks.protocol import Checkpoint
-from newspop_stream.rules.settings import Rules
+from newspop_stream.runtime.settings import Settings
 from newspop_stream.times import DAY, HOUR, MINUTE, format_time, wall_time
 from tests.in_process import run
 
@@ -30,7 +30,7 @@ def clock(monkeypatch):
 
 
 def opened():
-    return open_embedded(DATA, Rules(), None, False)
+    return open_embedded(DATA, Settings())
 
 
 async def publish(engine, clock, name):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from newspop import serving_model
+from newspop_stream.learning import serving
 from newspop_stream.learning.registry import Registry
 from tests.servers import wait_for
 from tests.stream.scenario import DAY, HOUR, TITLE_MODEL, iso, scorer_with
@@ -17,7 +17,7 @@ def opened(monkeypatch):
         files.append((file, threading.current_thread()))
         return scorer_with(TITLE_MODEL)
 
-    monkeypatch.setattr(serving_model, "open_scorer", open_scorer)
+    monkeypatch.setattr(serving, "open_scorer", open_scorer)
     return files
 
 

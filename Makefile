@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint servers
+.PHONY: demo test quick lint servers
 
 demo: .venv/installed
 	@$(BIN)/newspop demo
 
 test: lint servers
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --no-servers --numprocesses auto --dist loadfile -r fE
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,6 +14,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-servers", action="store_true", help="skip the tests that start Kafka, Redis or Chromium")
+
+
+def pytest_configure(config):
+    servers.are_allowed = not config.getoption("no_servers")
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
@@ -85,6 +93,7 @@ def live(kafka, prefix, tmp_path):
 
 @pytest.fixture(scope="module")
 def chromium():
+    servers.skip_unless_allowed()
     with browser.chromium() as running:
         yield running
 

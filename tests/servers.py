@@ -9,7 +9,16 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
+
+are_allowed = True
+
+
+def skip_unless_allowed():
+    if not are_allowed:
+        pytest.skip("--no-servers")
 
 
 def free_port():
@@ -53,6 +62,7 @@ def _serving(command, port, log, env=None):
 
 
 def redis_program():
+    skip_unless_allowed()
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if program is None:
         raise RuntimeError("redis-server is not installed: run `make servers`")
@@ -70,6 +80,7 @@ def redis_server(folder, *options, port=None):
 @contextmanager
 def kafka_server(folder, config=lambda port, controller_port: "", port=None):
     """`config` gives properties that override the script's."""
+    skip_unless_allowed()
     controller_port, extra = free_port(), folder / "extra.properties"
     port = port or free_port()
     command = [ROOT / "deploy/kafka-local.sh", port, folder]

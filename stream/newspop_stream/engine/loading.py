@@ -85,7 +85,7 @@ class Loader:
 
         deleted = self._deleted_items(events)
         listed = [ITEM + item_id for record in working_set.targets.values() for item_id in record.items]
-        await self._read(chain(listed, sorted(deleted)))
+        await self._read(chain(listed, sorted(deleted), self._about_to_miss_feedback(events)))
 
         clock = self._advance.clock
         targets = []
@@ -94,6 +94,16 @@ class Loader:
                 targets.append(ID + item.id)
                 targets += [URL + link_key for link_key in link_keys(item)]
         await self._read(targets)
+
+    def _about_to_miss_feedback(self, events: Sequence[Event]) -> list[str]:
+        """The keys of the items that were crowded out of a link whose first reading is among these events."""
+        working_set = self.working_set
+        crowded = {key: record for key, record in working_set.targets.items() if record.crowded_out}
+        if not crowded:
+            return []
+        read = {working_set.keys_of(event)[0] for event in events if isinstance(event, Reading)}
+        records = [record for key, record in crowded.items() if key in read and not record.readings]
+        return [ITEM + item_id for record in records for item_id in record.crowded_out]
 
     def _deleted_items(self, events: Sequence[Event]) -> set[str]:
         """The keys of the items that these events may delete, by id or by link."""

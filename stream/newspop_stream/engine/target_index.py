@@ -41,6 +41,8 @@ class TargetIndex:
         if is_full or (record.has_tombstone and not self._may_yet_arrive(record, reading, at)):
             self._working_set.stats.append((key, "orphaned", 1))
             return []
+        if not record.readings:
+            self._mark_miscounted(record.crowded_out)
         self._add_waiting(key, targets.keep_reading(record, reading.platform, reading, at, self._rules.window))
         self._records[key] = record
         self._timers.add(key, record.due)
@@ -114,8 +116,15 @@ class TargetIndex:
         for item in items[:-MAX_ITEMS_PER_LINK]:
             record.items.remove(item.id)
             record.crowded_out.append(item.id)
-            item.is_miscounted = True
-            self._working_set.touched.add(ITEM + item.id)
+            if record.readings:
+                self._mark_miscounted([item.id])
+
+    def _mark_miscounted(self, crowded_out: list[str]) -> None:
+        """Their link has feedback that they miss. An item that is not loaded was marked by an earlier reading."""
+        for key in (ITEM + item_id for item_id in crowded_out):
+            if key in self._working_set.items:
+                self._working_set.items[key].is_miscounted = True
+                self._working_set.touched.add(key)
 
     def unlist_item(self, key: str, item: Item) -> None:
         record = self._records.get(key)
@@ -139,6 +148,8 @@ class TargetIndex:
         merged.items = list(dict.fromkeys(merged.items + old.items))
         merged.crowded_out = sorted({*merged.crowded_out, *old.crowded_out} - {*merged.items})
         self._keep_to_limit(into, merged)
+        if merged.readings:
+            self._mark_miscounted(merged.crowded_out)
         self._put(into, merged)
         old.items = []
         old.crowded_out = []

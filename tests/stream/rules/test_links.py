@@ -164,3 +164,19 @@ def test_a_link_feeds_only_its_newest_items_and_the_others_are_not_learned_from(
         s.feedback(url=SITE, at=hour * HOUR, delta=1)
     assert s.until(HORIZON + GRACE + HOUR).learned() == [(str(number), 6) for number in numbers[5:]]
     assert s.news(None, at=WINDOW - HOUR, url=STORY, deleted=True).board() == ["alias"]
+
+
+@pytest.mark.parametrize("batch_size", [1, 1000])
+@pytest.mark.parametrize(("link_has_feedback", "unlearned"), [(False, 0), (True, 5)])
+def test_an_item_that_is_crowded_out_is_whole_until_it_misses_a_reading(
+    scenario_with, batch_size, link_has_feedback, unlearned
+):
+    s = scenario_with(batch_size=batch_size)
+    numbers = range(MAX_ITEMS_PER_LINK + 5)
+    for number in numbers:
+        s.news(number, at=number, url=STORY)
+    if link_has_feedback:
+        s.feedback(url=STORY, at=HORIZON, count=0, platform="shares")
+    for number in numbers:
+        s.feedback(number, at=HORIZON + 100, count=7)
+    assert s.until(HORIZON + GRACE + HOUR).learned() == [(str(number), 7) for number in numbers[unlearned:]]

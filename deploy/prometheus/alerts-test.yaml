@@ -107,6 +107,18 @@ tests:
           - {labels: '{alertname="NewspopNoNews"}', value: 1}
           - {labels: '{alertname="NewspopNoFeedback"}', value: 1}
 
+  - name: all news arrives too old
+    interval: 1m
+    input_series:
+      - {series: newspop_redis_up, values: 1x200}
+      - {series: newspop_news_total, values: 0+5x200}
+      - {series: newspop_expired_total, values: 0+5x200}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 170m
+        exp_samples:
+          - {labels: '{alertname="NewspopNewsTooOld"}', value: 1}
+
   - name: the model goes stale
     interval: 1m
     input_series:

@@ -110,6 +110,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Many messages are being refused."}
 
+      - alert: NewspopNewsTooOld
+        expr: rate(newspop_expired_total[1h]) > 0.9 * rate(newspop_news_total[1h])
+        for: 2h
+        labels: {severity: warning}
+        annotations: {summary: "Nearly all news arrives too old to be ranked. Check its published_at."}
+
       - alert: NewspopOrphaning
         expr: rate(newspop_orphaned_total[1h]) > 0.5 * rate(newspop_feedback_total[1h])
         for: 2h

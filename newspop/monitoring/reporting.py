@@ -13,7 +13,7 @@ import msgspec
 from newspop_stream.errors import NewspopError
 from newspop_stream.steady_clock import steady_time
 from newspop_stream.stores.reports import EVERY, Check, Kind, Report
-from newspop_stream.times import SECOND
+from newspop_stream.times import SECOND, wall_time
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Monitor:
 
     def report(self, has_stopped: bool = False) -> Report:
         checks = [msgspec.structs.replace(check) for check in _abridged(list(self._checks.values()))]
-        return Report(steady_time(), checks, list(self._refusals), has_stopped)
+        return Report(wall_time(), checks, list(self._refusals), has_stopped)
 
     async def keep_reporting(self, role: str, publish: Publish) -> None:
         """Until cancelled: regularly, and soon after something begins or ceases to fail."""

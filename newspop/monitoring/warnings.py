@@ -54,6 +54,10 @@ def _workers(facts: Facts) -> Iterator[str]:
 
 
 def _input(facts: Facts) -> Iterator[str]:
+    expired = facts.number("expired")
+    rejected = facts.number("rejected")
+    if (expired or rejected) and not any(facts.items.values()) and not facts.number("posts"):
+        yield f"no item is ranked: {expired:,} arrived too old, and {rejected:,} messages were refused"
     gap = facts.time("input_gap_at")
     if is_recent(gap, facts.now, _NEWS_FOR):
         yield f"input was lost to retention or a recreated topic, as of {to_the_second(gap)}: see the workers' logs"

@@ -94,7 +94,12 @@ class DataFolder:
     async def save(self, encoded: bytes, offset: JournalOffset) -> None:
         """`encoded` is the snapshot as of this offset. The journal's old days go, unless a snapshot needs them."""
         await self._saver.save(self.path / LATEST, encoded, keep_as=self.path / PREVIOUS)
-        self.journal.forget_old_days(self.clock, self._before_leap.offset if self._before_leap else offset)
+        earlier = self._before_leap
+        if earlier:
+            # The clock may yet turn out to be ahead.
+            self.journal.forget_old_days(min(self.clock, earlier.clock), earlier.offset)
+        else:
+            self.journal.forget_old_days(self.clock, offset)
 
     def was_wrong(self, now: int) -> bool:
         """Whether the wall time shows that the clock has been wrong, and there is a state to go back to."""
@@ -132,3 +137,7 @@ class DataFolder:
             self.snapshot.since_leap = 0
             await self._saver.save(self.path / BEFORE_LEAP, encode(self.snapshot))
             self._before_leap = _BeforeLeap(self.clock, self.snapshot.offset)
+        contents = self.snapshot.contents
+        if step > CLOCK_SKEW and contents.since and not contents.heard:
+            # Whether it was stopped or its clock was behind, it has not been listening.
+            contents.since = now

@@ -1,5 +1,6 @@
 """Keep the figures of a worker's heartbeat."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ _MATCHING_PERIOD = 30 * MINUTE
 _TARGETS_COUNTED = 2000
 _TARGETS_SHOWN = 10
 _TARGET_CHARS = 200
+_QUERY_VALUE = re.compile(r"(?<==)[^&]+")
 
 
 @dataclass
@@ -76,7 +78,11 @@ class WorkerStats:
         current = now // _MATCHING_PERIOD
         self._periods = {number: self._periods[number] for number in (current - 1, current) if number in self._periods}
         periods = self._periods.values()
-        targets = sum((period.targets for period in periods), Counter[str]())
+        targets = Counter[str]()
+        for period in periods:
+            for target, readings in period.targets.items():
+                # Anyone can read health, and a link's query may hold a secret.
+                targets[_QUERY_VALUE.sub("...", target)] += readings
         return Matching(
             readings=sum(period.readings for period in periods),
             unmatched=sum(period.unmatched for period in periods),

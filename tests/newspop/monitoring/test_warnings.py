@@ -103,3 +103,11 @@ def test_a_model_that_is_gone_from_memory_is_lost():
         return before.is_model_missing, (await Status.read(store)).is_model_missing
 
     assert asyncio.run(scenario()) == (False, True)
+
+
+@pytest.mark.parametrize("dropped", ["expired", "rejected"])
+def test_empty_boards_are_a_warning_if_news_has_been_dropped(dropped):
+    [warning] = status(**{dropped: "200"}).warnings()
+    assert "no item is ranked" in warning
+    assert "200" in warning
+    assert not list(status(**{dropped: "200", "items:predicted": "1"}).warnings())

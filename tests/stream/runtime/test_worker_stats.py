@@ -11,10 +11,10 @@ def test_a_backlogs_latency_is_forgotten_on_a_quiet_feed():
     now = START + HOUR
     figures = WorkerStats({}, lambda: now)
     figures.note(Batch([news(at=0)]), Outcome())
-    assert figures.heartbeat({}).latency_ms["p99"] == HOUR
+    assert figures.heartbeat().latency_ms["p99"] == HOUR
     now += HOUR
     figures.note(Batch([news(at=2 * HOUR - 20)]), Outcome())
-    assert figures.heartbeat({}).latency_ms["p99"] == 20
+    assert figures.heartbeat().latency_ms["p99"] == 20
 
 
 def test_feedback_that_finds_no_item_is_counted_for_an_hour_at_most(s):
@@ -24,10 +24,10 @@ def test_feedback_that_finds_no_item_is_counted_for_an_hour_at_most(s):
     events = [news(url=links[0]), *(feedback(url=link, at=0, delta=1) for link in links)]
     batch = Batch([*events, feedback("nobody", at=0, count=0), feedback("alive", at=0, delta=0)])
     figures.note(batch, s.run(s.engine.apply(batch)))
-    assert figures.heartbeat({}).matching == Matching(4, 3, {"a.example/other": 2, "nobody": 1})
+    assert figures.heartbeat().matching == Matching(4, 3, {"a.example/other": 2, "nobody": 1})
     assert (s.stat("feedback"), s.stat("unmatched"), s.stat("zeros")) == (5, 3, 1)
     now += HOUR
-    assert figures.heartbeat({}).matching == Matching()
+    assert figures.heartbeat().matching == Matching()
 
 
 def test_weights_that_mean_the_same_are_reported_alike():
@@ -35,3 +35,10 @@ def test_weights_that_mean_the_same_are_reported_alike():
         return Settings(Rules(weights=weights)).for_counts()
 
     assert settings(a=2.0, b=3.0) == settings(b=3, c=1, a=2) != settings(a=2.0, b=3.0000001)
+
+
+def test_the_values_in_an_unmatched_links_query_are_not_shown(s):
+    figures = WorkerStats({}, lambda: START)
+    batch = Batch([feedback(url=f"https://a.example/draft?preview={key}", at=0, delta=1) for key in ("k3y", "s3cret")])
+    figures.note(batch, s.run(s.engine.apply(batch)))
+    assert figures.heartbeat().matching.commonest == {"a.example/draft?preview=...": 2}

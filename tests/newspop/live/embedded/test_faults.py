@@ -177,3 +177,32 @@ def test_any_changed_byte_of_the_snapshot_is_found_and_made_good(clock, files, c
         caplog.clear()
         assert asyncio.run(start()) == (*expected, len(files) == 2)
         assert "snapshot is damaged" in caplog.text
+
+
+def test_a_clock_that_is_ahead_deletes_no_day_of_the_journal(clock):
+    async def scenario():
+        clock.true -= 2 * DAY
+        for name in ("old", "new"):
+            async with opened() as engine:
+                await publish(engine, clock, name)
+                await wait(engine, clock, 70)
+            clock.true += DAY
+        days = set((DATA / "journal").iterdir())
+        clock.error = 30 * DAY
+        async with opened() as engine:
+            await engine.tick()
+        assert days <= set((DATA / "journal").iterdir())
+
+    asyncio.run(scenario())
+
+
+def test_listening_does_not_begin_at_the_time_of_a_clock_that_was_behind(clock):
+    async def scenario():
+        clock.error = -4 * DAY
+        async with opened() as engine:
+            await wait(engine, clock, 1)
+            clock.error = 0
+            await engine.tick()
+            assert int((await engine.store.meta())["since"]) == clock.true
+
+    asyncio.run(scenario())

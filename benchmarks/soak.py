@@ -105,7 +105,7 @@ def main(days, items, freeze):
     start = wall_time() - last_day * DAY
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        clock = ShiftedClock(folder / "clock")
+        clock = ShiftedClock(folder / "clock", really_passes=True)
         clock.set(start)
         with (
             kafka_server(folder, lambda *ports: "log.retention.ms=-1") as kafka,

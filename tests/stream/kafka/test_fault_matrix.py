@@ -268,7 +268,9 @@ def test_aborted_transactions_and_compacted_gaps(newsroom):
 
 @pytest.mark.parametrize("outage", ["stopped", "frozen"])
 def test_three_days_of_outage_and_then_the_backlog(newsroom, tmp_path, outage):
-    live, clock, began = newsroom.live, ShiftedClock(tmp_path / "clock"), wall_time() - 3 * DAY
+    live = newsroom.live
+    clock = ShiftedClock(tmp_path / "clock", really_passes=True)
+    began = wall_time() - 3 * DAY
     records = newsroom.history(hours=5 * 24)
     before = [record for record in records if record["timestamp_ms"] < began]
     live.kafka.send_records(before)

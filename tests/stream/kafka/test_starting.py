@@ -111,6 +111,9 @@ def test_record_times_that_are_wrong_are_counted_and_do_not_move_the_start_of_li
     live.kafka.send(live.topics.news, [news("seconds")], timestamp_ms=began // 1000)
     live.start_worker()
     live.wait_for(lambda: live.stat("news") == 2 and int(meta(live, "clock") or 0) > began)
+    # The worker looks up the partitions' times only now and then.
+    looked_up_by = wall_time() + 2000
+    live.wait_for(lambda: int(meta(live, "clock")) > looked_up_by)
     send_and_wait(live, news("undated"), timestamp_ms=began - 5 * HOUR)
     send_and_wait(live, news("sound", published_at=began), news("embargoed", published_at=began + DAY))
     assert live.stat("misdated") == 3

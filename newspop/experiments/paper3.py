@@ -1,4 +1,4 @@
-"""Carry out paper 3's experiment, from files to output."""
+"""Run paper 3's experiment, from files to output."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ class Request:
     file_options: FileOptions
 
 
-def carry_out(request: Request) -> None:
+def run(request: Request) -> None:
     tagged = not request.no_tagger and has_tagger()
     posts = read_labelled(request.files, request.file_options)
     names = _names(request.models, tagged, bool(posts.criteria))
@@ -66,22 +66,28 @@ def carry_out(request: Request) -> None:
     if request.report:
         from newspop.offline.report import Section, write_report
 
-        title, section = "newspop: the newsworthiness experiment", Section("Cross-validation", tables, ())
+        title = "newspop: the newsworthiness experiment"
+        section = Section("Cross-validation", tables, ())
         remark(f"wrote {write_report(request.report, title, notes, [section])}")
 
 
 def _names(chosen: Sequence[str], tagged: bool, has_criteria: bool) -> list[str]:
-    def obstacle(name: str) -> str | None:
+    """The chosen models, or else all those of the paper's tables that can run."""
+
+    def missing_for(name: str) -> str | None:
         if needs_tagger(name) and not tagged:
             return f"the tagger: {'leave out --no-tagger' if has_tagger() else HOW_TO_GET_TAGGER}"
-        return "criteria: columns of labels besides `relevant`" if needs_criteria(name) and not has_criteria else None
+        if needs_criteria(name) and not has_criteria:
+            return "criteria: columns of labels besides `relevant`"
+        return None
 
     if not chosen:
-        return [name for table in TABLES for name in table.models if not obstacle(name)]
+        return [name for table in TABLES for name in table.models if not missing_for(name)]
     for name in chosen:
         with refusing_bad_settings():
             check_name(name)
-        if missing := obstacle(name):
+        missing = missing_for(name)
+        if missing:
             raise NewspopError(f"{name} needs {missing}")
     return list(chosen)
 
@@ -96,7 +102,8 @@ def _about(posts: LabelledPosts, request: Request) -> list[str]:
 
 
 def _row(name: str, comparison: Comparison, method: CrossValidation) -> dict[str, object]:
-    means, has_features = comparison.means(name), reads_features(name)
+    means = comparison.means(name)
+    has_features = reads_features(name)
     return {
         "model": name,
         **means,
@@ -113,13 +120,16 @@ def _tables(comparison: Comparison, are_chosen: bool) -> Iterator[Table]:
         yield _table("Predicting relevance", comparison.models, comparison)
         return
     for number, title, models in TABLES:
-        if names := [name for name in models if name in comparison.models]:
+        names = [name for name in models if name in comparison.models]
+        if names:
             yield _table(f"Table {number}: {title}", names, comparison)
 
 
 def _table(title: str, names: Sequence[str], comparison: Comparison) -> Table:
     metrics = list(comparison.means(names[0]))
-    values = [[comparison.values(name, metric) for metric in metrics] for name in names]
     best = best_cells([comparison.means(name) for name in names], metrics)
-    rows = [[name, *(f"{c.mean():.2f} ± {c.std():.2f}" for c in row)] for name, row in zip(names, values, strict=True)]
+    rows = []
+    for name in names:
+        by_metric = [comparison.values(name, metric) for metric in metrics]
+        rows.append([name, *(f"{values.mean():.2f} ± {values.std():.2f}" for values in by_metric)])
     return Table(title, ["model", *metrics], rows, best)

@@ -1,4 +1,4 @@
-"""What newspop makes of a sample of users' events."""
+"""Read a sample of the user's events, and sum up what was understood: `newspop check`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ class WatchedMapping(FieldMapping):
 class Sample:
     events: list[Event] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """Each with its place."""
+    """Each says which line or record it is about."""
 
     def read_files(self, paths: Sequence[Path], horizon: int, mapping: FieldMapping, size: int) -> None:
         reader = FileReader(horizon, self.problems.append, mapping=mapping)
@@ -55,8 +55,8 @@ class Sample:
         from newspop_stream.kafka.client.topic_reader import open_topic_reader
         from newspop_stream.kafka.client.topics import present
 
-        async with open_topic_reader(cluster, (await present(cluster, inputs)).topics) as browser:
-            records = await browser.latest(size)
+        async with open_topic_reader(cluster, (await present(cluster, inputs)).topics) as reader:
+            records = await reader.latest(size)
         for record in records:
             decode = DECODERS[inputs.kinds[record.topic]]
             try:
@@ -81,7 +81,8 @@ class Sample:
             yield f"  observed {_span([reading.observed for reading in readings])}"
             yield f"  platforms: {_commonest([reading.platform for reading in readings])}"
             yield f"  {matched / len(readings):.0%} match an item in the sample"
-        if posts := [event for event in self.events if isinstance(event, Post)]:
+        posts = [event for event in self.events if isinstance(event, Post)]
+        if posts:
             yield f"posts: {len(posts):,}"
             yield f"  published {_span([post.published for post in posts])}"
             yield f"  topics: {_commonest([topic for post in posts for topic in post.topics])}"
@@ -95,4 +96,5 @@ def _span(times: list[int]) -> str:
 
 def _commonest(names: list[str]) -> str:
     counts = Counter(names)
-    return ", ".join(f"{name} ({n:,})" for name, n in counts.most_common(_SHOWN)) + ", ..." * (len(counts) > _SHOWN)
+    shown = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(_SHOWN))
+    return f"{shown}, ..." if len(counts) > _SHOWN else shown

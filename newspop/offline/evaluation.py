@@ -77,18 +77,16 @@ class Evaluation:
 
     def _tables(self) -> Iterator[Table]:
         for metric, title in _BY_AGE.items():
-            yield Table(
-                title,
-                ["", *self._ages()],
-                [[m, *map(figure_text, values)] for m, values in self._series(metric).items()],
-            )
+            rows = [[method, *map(figure_text, values)] for method, values in self._series(metric).items()]
+            yield Table(title, ["", *self._ages()], rows)
+
+        header = ["", "NDCG@10", "median hours before the horizon"]
         rows = [
-            [r["method"], figure_text(r["front_page_ndcg10"]), figure_text(r.get("lead_hours"), ".1f")]
-            for r in self.overall
+            [row["method"], figure_text(row["front_page_ndcg10"]), figure_text(row.get("lead_hours"), ".1f")]
+            for row in self.overall
         ]
-        yield Table(
-            "The front page, and how early hits were spotted", ["", "NDCG@10", "median hours before the horizon"], rows
-        )
+        yield Table("The front page, and how early hits were spotted", header, rows)
+
         rows = [[label, *(figure_text(row[metric]) for row in self.intervals)] for metric, label in _INTERVALS.items()]
         yield Table("80% intervals, and the chance of a hit", ["", *self._ages()], rows)
 

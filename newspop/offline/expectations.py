@@ -15,7 +15,8 @@ _SHOWN_TITLE_CHARS = 80
 
 
 def write_expected(boards: Boards, path: Path) -> None:
-    if path.is_file() and (old := _saved_lines(path)) and not any(line.startswith("[") for line in old):
+    old = _saved_lines(path) if path.is_file() else []
+    if old and not any(line.startswith("[") for line in old):
         raise NewspopError(f"{path} holds something other than boards, so --update will not replace it")
     with replacing(path) as file:
         file.write("".join(f"{line}\n" for line in _lines(boards)).encode())
@@ -30,18 +31,23 @@ def differences(boards: Boards, path: Path) -> list[str]:
 
 def _saved_lines(path: Path) -> list[str]:
     saved = path.read_bytes()
-    return [line.rstrip() for line in saved.decode(json.detect_encoding(saved), "replace").splitlines() if line.strip()]
+    text = saved.decode(json.detect_encoding(saved), "replace")
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
 def _lines(boards: Boards) -> list[str]:
-    """There are no rank numbers, so that one item moving is one line of the diff."""
-    return [printable(line).rstrip() for topic, items in boards.items() for line in (f"[{topic}]", *map(_line, items))]
+    """The boards as text. There are no rank numbers, so that one item moving is one line of the diff."""
+    lines = []
+    for topic, items in boards.items():
+        lines.append(f"[{topic}]")
+        lines.extend(map(_line, items))
+    return [printable(line).rstrip() for line in lines]
 
 
 def _line(item: Mapping[str, Any]) -> str:
-    """An estimate has four digits, since its last ones may differ between machines."""
+    """An item or a post. An estimate is cut to four digits, since its last ones may differ between machines."""
     if "criteria" in item:
         return f"{item['score']:>12.3f}  {item['id']}  {item['text'][:_SHOWN_TITLE_CHARS]}"
     score = item["score"] if item["state"] == "observed" else float(f"{item['score']:.4g}")
-    state = item["state"] + " (partial)" * item["partial"]
+    state = f"{item['state']} (partial)" if item["partial"] else item["state"]
     return f"{score:>12.15g}  {state:<9}  {item['id']}  {item['title'][:_SHOWN_TITLE_CHARS]}"

@@ -26,7 +26,8 @@ _DECIMAL_COMMA = re.compile(r"\d,(0+|\d\d+)")
 _LEAST_POSITIVE_MEDIAN = 4
 _LEAST_SHARE_OF_LABELS = 0.8
 
-LearnerOffsets = tuple[float, ...]
+Votes = tuple[float, ...]
+"""The labels or ratings in one cell."""
 Cells = dict[str, Any]
 
 
@@ -68,20 +69,23 @@ def _read(path: Path, reader: "FileReader") -> LabelledPosts:
             if isinstance(cells, BadEvent):
                 raise cells
             text = checked_text(cells.get("text"))
-            marks = {name: _checked(name, cells.get(name), rated) for name, rated in is_rated.items()}
+            votes = {name: _checked(name, cells.get(name), rated) for name, rated in is_rated.items()}
         except BadEvent as error:
             reader.refuse(line, error)
             continue
-        _, pooled = posts.setdefault(text if is_rated["relevant"] else line, (text, {name: [] for name in marks}))
-        for name, given in marks.items():
+        # Rows with the same text are one post's ratings. With labels of 0 and 1, each row is a post.
+        key = text if is_rated["relevant"] else line
+        _, pooled = posts.setdefault(key, (text, {name: [] for name in votes}))
+        for name, given in votes.items():
             pooled[name] += given
     if not posts:
         raise NewspopError(f"{path}: no usable row")
-    labels = {
-        name: np.array([median(marks[name]) for _, marks in posts.values()]) >= (_LEAST_POSITIVE_MEDIAN if rated else 1)
-        for name, rated in is_rated.items()
-    }
-    return LabelledPosts([text for text, _ in posts.values()], labels.pop("relevant"), labels)
+    labels = {}
+    for name, rated in is_rated.items():
+        medians = np.array([median(votes[name]) for _, votes in posts.values()])
+        labels[name] = medians >= (_LEAST_POSITIVE_MEDIAN if rated else 1)
+    relevant = labels.pop("relevant")
+    return LabelledPosts([text for text, _ in posts.values()], relevant, labels)
 
 
 def _rows(path: Path, reader: "FileReader") -> Iterator[tuple[Line, Row]]:
@@ -97,23 +101,26 @@ def _criteria(path: Path, rows: Sequence[Cells], reader: "FileReader") -> list[s
     mapped = {column_name(column) for columns in reader.mapping.paths.values() for column in columns}
     taken = {"", *FIELDS, *mapped}
     filled = Counter(name for row in rows for name in row if name not in taken)
-    labels = Counter(name for row in rows for name, cell in row.items() if name in filled and _marks(cell))
+    labels = Counter(name for row in rows for name, cell in row.items() if name in filled and _votes(cell))
     found = [name for name, size in filled.items() if labels[name] >= max(_LEAST_SHARE_OF_LABELS * size, len(rows) / 2)]
-    if others := [name for name in filled if name not in found]:
+    others = [name for name in filled if name not in found]
+    if others:
         remark(f"{path}: not taken as criteria, since too few of their cells are labels: {', '.join(others)}")
     return found
 
 
 def _is_rated(name: str, rows: Sequence[Cells]) -> bool:
-    """A lone 1 fits both scales, so the other cells decide."""
-    cells = [_marks(row.get(name)) for row in rows]
-    return sum(min(marks) >= 1 and marks != (1,) for marks in cells if marks) > cells.count((0,))
+    """Whether a column has ratings rather than 0 and 1. A lone 1 fits both scales, so the other cells decide."""
+    cells = [_votes(row.get(name)) for row in rows]
+    ratings = sum(min(votes) >= 1 and votes != (1,) for votes in cells if votes)
+    zeros = cells.count((0,))
+    return ratings > zeros
 
 
-def _marks(cell: Any) -> LearnerOffsets:
+def _votes(cell: Any) -> Votes:
     """The numbers in a cell; none if it holds anything else.
 
-    >>> _marks("4;5;3"), _marks([4, 5]), _marks("TRUE"), _marks(0.0), _marks("17"), _marks(None)
+    >>> _votes("4;5;3"), _votes([4, 5]), _votes("TRUE"), _votes(0.0), _votes("17"), _votes(None)
     ((4.0, 5.0, 3.0), (4.0, 5.0), (1.0,), (0.0,), (), ())
     """
     spelled = str(cell).casefold().strip().strip("[]").strip()
@@ -121,22 +128,28 @@ def _marks(cell: Any) -> LearnerOffsets:
         return (_WORDS[spelled],)
     parts = _SEPARATORS.split(spelled.replace(",", ".") if _DECIMAL_COMMA.fullmatch(spelled) else spelled)
     try:
-        marks = tuple(float(part.strip("'\"")) for part in parts)
+        votes = tuple(float(part.strip("'\"")) for part in parts)
     except ValueError:
         return ()
-    return marks if all(0 <= mark <= 5 for mark in marks) else ()
+    return votes if all(0 <= vote <= 5 for vote in votes) else ()
 
 
-def _checked(name: str, cell: Any, is_rated: bool) -> LearnerOffsets:
+def _checked(name: str, cell: Any, is_rated: bool) -> Votes:
     if cell is None:
         raise BadEvent(f"{name}: it is missing")
-    marks = _marks(cell)
+    votes = _votes(cell)
     if is_rated and str(cell).strip() == "3,5":
         # As a decimal it is negative, and as two ratings positive.
         raise BadEvent(f"{name}: 3,5 may be one rating or two; write 3.5 or 3;5")
-    if not (marks and all(1 <= mark <= 5 for mark in marks) if is_rated else marks in [(0,), (1,)]):
-        raise BadEvent(f"{name}: expected {'ratings from 1 to 5' if is_rated else '0 or 1'}, got {str(cell)[:40]!r}")
-    return marks
+    if is_rated:
+        expected = "ratings from 1 to 5"
+        is_valid = bool(votes) and all(1 <= vote <= 5 for vote in votes)
+    else:
+        expected = "0 or 1"
+        is_valid = votes in [(0,), (1,)]
+    if not is_valid:
+        raise BadEvent(f"{name}: expected {expected}, got {str(cell)[:40]!r}")
+    return votes
 
 
 def checked_text(cell: Any) -> str:

@@ -25,14 +25,20 @@ _ROWS_SAMPLED = 20
 
 
 def holds_labelled_posts(path: Path, mapping: FieldMapping) -> bool:
-    """Posts with no topic are no events, so they are taken for labelled too, and the missing label is named."""
+    """Whether the file's first rows are labelled posts.
+
+    Posts with no topic cannot be events. They count as labelled, so that the error names their missing label.
+    """
     sample: list[dict[str, Any]] = []
     if path.is_file():  # A pipe can be read only once.
         with suppress(NewspopError):
             rows = islice(read_rows(path, lambda size: None, _text_columns(mapping)), _ROWS_SAMPLED)
             sample = [mapping.completed(mapping.renamed(row)) for _, row in rows if isinstance(row, dict)]
     posts = [row for row in sample if kind_of(row, mapping) == "post"]
-    return any("relevant" in row for row in posts) or 0 < len(sample) == sum("topic" not in row for row in posts)
+    if any("relevant" in row for row in posts):
+        return True
+    without_topic = [row for row in posts if "topic" not in row]
+    return bool(sample) and len(without_topic) == len(sample)
 
 
 def train_on_posts(files: Sequence[Path], out: Path, recipe: str, file_options: FileOptions) -> None:
@@ -41,13 +47,14 @@ def train_on_posts(files: Sequence[Path], out: Path, recipe: str, file_options: 
     with replacing(out) as file:
         posts = read_labelled(files, file_options)
         with progress("fitting", None), refusing_bad_settings():
-            file.write(dump_post_model(POST_RECIPES.get(recipe, Newsworthiness)().fit(*posts)))
+            model = POST_RECIPES.get(recipe, Newsworthiness)().fit(*posts)
+            file.write(dump_post_model(model))
     criteria = ", ".join(posts.criteria) or "none"
     remark(f"fitted on {counted(len(posts.texts), 'post')} (criteria: {criteria}); wrote {out}, for --posts-model")
 
 
 def ids_and_texts(path: Path, reader: FileReader) -> Iterator[tuple[str, str]]:
-    """A post needs only its text here. With no id it goes by its line. News and feedback are passed over."""
+    """The posts of a file. One with no id gets its line number. News and feedback are skipped."""
     for number, row in read_rows(path, reader.on_progress, ["id", *_text_columns(reader.mapping)]):
         try:
             if isinstance(row, BadEvent):

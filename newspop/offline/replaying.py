@@ -51,12 +51,12 @@ def replay(
     except ValueError as error:
         raise ValueError(f"until: {until!r} {error}") from None
     job = ReplayJob(
-        list(map(Path, files)),
-        FileOptions(True, mapping),
-        rules or Rules(),
-        Path(model) if model else None,
-        end,
-        freeze,
+        files=list(map(Path, files)),
+        file_options=FileOptions(strict=True, mapping=mapping),
+        rules=rules or Rules(),
+        model=Path(model) if model else None,
+        until=end,
+        freeze=freeze,
         post_model=open_post_model(Path(posts_model).read_bytes(), str(posts_model)) if posts_model else None,
     )
     return job.boards(None, board, k)[0]
@@ -76,12 +76,12 @@ class ReplayJob:
     post_model: PostScorer | None = None
 
     def boards(self, topic: str | None, board: str, k: int) -> tuple[Boards, int]:
-        """Also gives the time to which the clock ran."""
+        """Replay the files. Gives the final boards, and the time to which the clock ran."""
 
         async def run() -> tuple[Boards, int]:
             async with self._opened() as (replay, events, reader):
                 with progress("replaying", len(events)) as advance:
-                    await self._take(replay.run(tracked(events, advance), self.until), reader)
+                    await self._consume(replay.run(tracked(events, advance), self.until), reader)
                 return await read_boards(replay.engine.store, topic, board, k), replay.time or 0
 
         return finish(run())
@@ -93,10 +93,12 @@ class ReplayJob:
 
         with listen(*web.listen) as listener:
             async with self._opened() as (replay, events, reader):
-                span = start or next(iter(events)).arrival, self.until or events.last_arrival
+                start = start or next(iter(events)).arrival
+                end = self.until or events.last_arrival
                 playback = Playback(replay, events, self.freeze, self.post_model)
                 backend = playback.backend(f"A replay of {', '.join(path.name for path in self.files)}.")
-                await together(self._take(playback.play(*span, speed), reader), serve_http(backend, web, listener))
+                playing = self._consume(playback.play(start, end, speed), reader)
+                await together(playing, serve_http(backend, web, listener))
 
     @asynccontextmanager
     async def _opened(self) -> AsyncIterator[tuple[Replay, Spool, FileReader]]:
@@ -124,7 +126,8 @@ class ReplayJob:
             await store.claim_for_replay(self.rules)
             yield store
 
-    async def _take(self, outcomes: AsyncIterator[Outcome], reader: FileReader) -> None:
+    async def _consume(self, outcomes: AsyncIterator[Outcome], reader: FileReader) -> None:
+        """Report the rejected events, and write each change of score to `scores_out`."""
         scores = csv_rows(self.scores_out, ("at", "id", "score", "state")) if self.scores_out else nullcontext()
         with scores as write:
             async for outcome in outcomes:

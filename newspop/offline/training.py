@@ -36,7 +36,7 @@ def read_examples(
 async def settled_examples(
     replay: Replay, events: Iterable[Event], last_arrival: int, reader: FileReader | None = None
 ) -> list[Example]:
-    """What the engine would learn from: each item with a whole count, whose horizon the events reach."""
+    """Replay the events, and gather the examples: the items with a whole count, whose horizon the events reach."""
     examples: list[Example] = []
     async for outcome in replay.run(events, until=last_arrival + replay.engine.rules.grace):
         examples += outcome.examples
@@ -52,7 +52,7 @@ async def settled_examples(
 
 @contextmanager
 def refusing_bad_settings() -> Iterator[None]:
-    """Estimators raise ValueError, as scikit-learn's do, for settings or data that they cannot use."""
+    """Show an estimator's ValueError, about settings or data that it cannot use, as an error for the user."""
     try:
         yield
     except ValueError as error:

@@ -41,7 +41,8 @@ class Importer:
             if "ts1" in row:
                 raise NewspopError("it holds time slices, which have no dates or text: put News_Final.csv first")
             published = to_millis(_field(row, "publishdate", read_time, style))
-            known = [count for name in platforms if (count := _count(row, name, style)) is not None]
+            counts = [_count(row, name, style) for name in platforms]
+            known = [count for count in counts if count is not None]
             return published, {
                 FORMAT_FIELD: FORMAT_VERSION,
                 "type": "news",
@@ -64,7 +65,8 @@ class Importer:
         def parse(row: Row, style: Style) -> tuple[str, list[int | None]]:
             if "publishdate" in row:
                 raise NewspopError("it holds news, and no time slices")
-            if (item_id := _id(row, style)) not in self._published:
+            item_id = _id(row, style)
+            if item_id not in self._published:
                 raise BadEvent(f"IDLink {item_id} is not among the news")
             return item_id, [_count(row, f"ts{number}", style) for number in range(1, _SLICES + 1)]
 
@@ -91,7 +93,8 @@ class Importer:
 
 
 def platform_of(path: Path) -> str:
-    if (platform := path.name.partition("_")[0].casefold()) not in PLATFORMS:
+    platform = path.name.partition("_")[0].casefold()
+    if platform not in PLATFORMS:
         raise NewspopError(f"{path}: a time-slice file's name must start with Facebook_, GooglePlus_ or LinkedIn_")
     return platform
 
@@ -106,10 +109,12 @@ def _field(row: Row, name: str, read: Callable[..., T], *arguments: Any) -> T:
 
 
 def _whole_number(text: str, style: Style) -> int:
-    """R writes 100000 as 1e+05. Being whole, 1,234 and 1.234 can only have thousands."""
-    if grouped := _THOUSANDS.fullmatch(text):
+    """R writes 100000 as 1e+05. In a whole number such as 1,234 or 1.234, the mark can only separate thousands."""
+    grouped = _THOUSANDS.fullmatch(text)
+    if grouped:
         style.observe(DECIMAL_MARK, "point" if grouped[1] == "," else "comma", text)
-    if not (number := read_number(text, style)).is_integer():
+    number = read_number(text, style)
+    if not number.is_integer():
         raise ValueError("is not a whole number")
     return int(number)
 

@@ -27,7 +27,7 @@ Errors = dict[str, float | None]
 class Hours:
     """A row for each hour of each item. Times are in seconds."""
 
-    snapshots: Trails
+    trails: Trails
     """What was known as the hour began, thinned as it is live."""
     context: Context
     last_hour: Floats
@@ -41,8 +41,14 @@ class Hours:
         return len(self.gains)
 
     def take(self, rows: Rows) -> Self:
-        figures = (column[rows] for column in (self.last_hour, self.gains, self.starts, self.known))
-        return type(self)(self.snapshots.take(rows), self.context.take(rows), *figures)
+        return type(self)(
+            trails=self.trails.take(rows),
+            context=self.context.take(rows),
+            last_hour=self.last_hour[rows],
+            gains=self.gains[rows],
+            starts=self.starts[rows],
+            known=self.known[rows],
+        )
 
     def split_in_time(self, test_share: float) -> Split:
         """The latest hours are the test. Training has those whose gain was known when it began."""
@@ -59,6 +65,7 @@ class Hours:
 
 
 def _last_hour(train: Hours, test: Hours, factor: float = 1.0) -> Floats:
+    """Predict the last hour's pace again. An hour with none gets the median gain of such hours in training."""
     firsts = train.gains[np.isnan(train.last_hour)]
     typical_first = np.median(firsts if len(firsts) else train.gains)
     return np.nan_to_num(factor * test.last_hour, nan=typical_first)
@@ -75,12 +82,12 @@ def _scaled_last_hour(train: Hours, test: Hours) -> Floats:
 
 
 def _m5p_with_pace(train: Hours, test: Hours) -> Floats:
-    features = HourFeatures().fit((train.snapshots, train.context), train.gains)
+    features = HourFeatures().fit((train.trails, train.context), train.gains)
 
     def table(hours: Hours) -> Floats:
-        papers = features.transform((hours.snapshots, hours.context))
+        papers = features.transform((hours.trails, hours.context))
         pace = np.log1p(_last_hour(train, hours))
-        count = np.log1p(hours.snapshots.counts())
+        count = np.log1p(hours.trails.counts())
         return np.column_stack([papers, pace, count, np.isnan(hours.last_hour)])
 
     # The paper's rule would give the fastest risers a gain of 1.
@@ -89,7 +96,7 @@ def _m5p_with_pace(train: Hours, test: Hours) -> Floats:
 
 
 def _default(train: Hours, test: Hours) -> Floats:
-    return BoostedGain().fit(train.snapshots, None, train.gains).predict(test.snapshots)
+    return BoostedGain().fit(train.trails, None, train.gains).predict(test.trails)
 
 
 OURS: dict[str, Callable[[Hours, Hours], Floats]] = {
@@ -108,7 +115,7 @@ class Fit(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """Entries that differ only in their rule for outliers share a fit."""
+    """A row of a table: a named model. Entries that differ only in their rule for outliers share a fit."""
 
     name: str
     fit: Fit
@@ -126,12 +133,15 @@ class Entry(NamedTuple):
         parts = name.split("+")
         outliers = parts.pop() if parts[-1] in OUTLIER_RULES else None
         scale = parts.pop() if parts and parts[-1] in SCALES else "log10"
-        if (learner := "+".join(parts)) not in LEARNERS:
+        learner = "+".join(parts)
+        if learner not in LEARNERS:
             raise ValueError(
                 f"there is no model {name!r}; choose {', '.join(OURS)}, or linear, reptree or m5p, with ar+, bag+ or "
                 "ar+bag+ before it, and +raw, +log10 or +ln and then +one or +clip after it"
             )
-        return cls(name, Fit(learner, scale, groups), outliers or (None if scale == "raw" else "one"))
+        if outliers is None and scale != "raw":
+            outliers = "one"
+        return cls(name, Fit(learner, scale, groups), outliers)
 
 
 def judge(
@@ -153,7 +163,8 @@ def judge(
             yield from (delayed(_predict)(*parts, alike, seed) for alike in sharing.values())
 
     predicted: dict[Entry, list[Floats]] = {entry: [] for entry in entries}
-    for outcome in Parallel(min(jobs or cpu_count(), len(sharing) * len(splits)), return_as="generator")(tasks()):
+    processes = min(jobs or cpu_count(), len(sharing) * len(splits))
+    for outcome in Parallel(processes, return_as="generator")(tasks()):
         for entry, values in outcome.items():
             predicted[entry].append(values)
         advance(len(outcome))
@@ -166,9 +177,9 @@ def _predict(train: Hours, test: Hours, entries: Sequence[Entry], seed: int) -> 
     if learner in OURS:
         return dict.fromkeys(entries, OURS[learner](train, test))
     features = HourFeatures(groups)
-    known = features.fit_transform((train.snapshots, train.context), train.gains)
+    known = features.fit_transform((train.trails, train.context), train.gains)
     model = ClickRegressor(named_learner(learner, seed), scale).fit(known, train.gains)
-    unseen = features.transform((test.snapshots, test.context))
+    unseen = features.transform((test.trails, test.context))
     return {entry: model.set_params(outliers=entry.outliers).predict(unseen) for entry in entries}
 
 
@@ -179,7 +190,8 @@ def _errors(gains: Floats, predicted: Floats, starts: Floats) -> Errors:
     }
     order = np.argsort(starts, kind="stable")
     together = np.split(order, np.flatnonzero(np.diff(starts[order])) + 1)
-    if not len(lists := padded([rows for rows in together if len(rows) >= SMALLEST_LIST])):
+    lists = padded([rows for rows in together if len(rows) >= SMALLEST_LIST])
+    if not len(lists):
         return errors | {"ndcg10": None}
     ndcg = Rankings(np.where(lists == NOBODY, np.nan, gains[lists])).judge(predicted[lists])["ndcg10"]
     return errors | {"ndcg10": None if np.isnan(ndcg) else ndcg}

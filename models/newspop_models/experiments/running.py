@@ -17,11 +17,11 @@ SIGNIFICANCE_LEVEL = 0.05
 
 
 def run_trials(
-    models: Mapping[str, Any], stories: ItemTable, counts: Floats, trials: Sequence[Trial], jobs: int = -1
+    models: Mapping[str, Any], items: ItemTable, counts: Floats, trials: Sequence[Trial], jobs: int = -1
 ) -> Iterator[dict[str, Metrics]]:
     """Each trial's metrics for each model, in order. The recipes must agree in their feature settings."""
     tasks = (
-        delayed(_run)(models, stories.take(trial.train), counts[trial.train], stories.take(trial.test), trial)
+        delayed(_run)(models, items.take(trial.train), counts[trial.train], items.take(trial.test), trial)
         for trial in trials
     )
     yield from Parallel(jobs, return_as="generator")(tasks)
@@ -36,7 +36,9 @@ def _run(
         if not isinstance(model, Recipe):
             scores[name] = clone(model).fit(train, counts).predict(test)
             continue
-        if type(features := model.features()) not in matrices:
+        # Recipes with the same kind of features share their matrices.
+        features = model.features()
+        if type(features) not in matrices:
             matrices[type(features)] = features.fit_transform(train, counts), features.transform(test)
         known, unseen = matrices[type(features)]
         scores[name] = model.regressor(train, counts).fit(known, counts).predict(unseen).clip(0)

@@ -19,7 +19,8 @@ from newspop_models.ranking import NOBODY, SMALLEST_LIST, Rankings, padded
 from newspop_models.relevance import Relevance
 from newspop_models.utility import f1_phi, precision_phi, recall_phi, rmse_phi
 
-TRAIN_SHARE, TEST_SHARE = 0.5, 0.25
+TRAIN_SHARE = 0.5
+TEST_SHARE = 0.25
 SMALLEST_TRAINING_SET = 20
 _SECONDS_PER_DAY = 86_400
 _NO_COUNT = "time"
@@ -45,7 +46,8 @@ class MonteCarlo:
 
     def spans(self, size: int) -> Iterator[tuple[int, int, int]]:
         """Where training starts, where testing starts, and where it ends."""
-        train, test = int(size * TRAIN_SHARE), int(size * TEST_SHARE)
+        train = int(size * TRAIN_SHARE)
+        test = int(size * TEST_SHARE)
         if test:
             origins = np.random.default_rng(self.seed).integers(train, size - test + 1, self.repeats)
             yield from ((origin - train, origin, origin + test) for origin in origins.tolist())
@@ -56,7 +58,8 @@ class MonteCarlo:
 
     def splits(self, published: Floats) -> Iterator[tuple[Rows, Rows]]:
         for first, origin, end in self.spans(len(published)):
-            if len(train := self.settled(published, first, published[origin])) >= SMALLEST_TRAINING_SET:
+            train = self.settled(published, first, published[origin])
+            if len(train) >= SMALLEST_TRAINING_SET:
                 yield train, np.arange(origin, end)
 
 
@@ -86,7 +89,8 @@ def ranking_trials(published: Floats, counts: Floats, method: MonteCarlo) -> lis
     trials = []
     for train, test in method.splits(published):
         day_starts = np.flatnonzero(np.diff(published[test] // _SECONDS_PER_DAY)) + 1
-        if days := [day for day in np.split(np.arange(len(test)), day_starts) if len(day) >= SMALLEST_LIST]:
+        days = [day for day in np.split(np.arange(len(test)), day_starts) if len(day) >= SMALLEST_LIST]
+        if days:
             lists = padded(days)
             trials.append(Trial(train, test, partial(_judge_lists, counts[test], lists, np.zeros(lists.shape, bool))))
     return trials
@@ -97,7 +101,8 @@ def pool_trials(published: Floats, counts: Floats, method: MonteCarlo, pools: Po
     trials = []
     for first, origin, end in method.spans(len(pools.times)):
         oldest = int(np.searchsorted(published, pools.times[first] - window))
-        if len(train := method.settled(published, oldest, pools.times[origin])) >= SMALLEST_TRAINING_SET:
+        train = method.settled(published, oldest, pools.times[origin])
+        if len(train) >= SMALLEST_TRAINING_SET:
             members = pools.members[origin:end]
             test = np.unique(members[members != NOBODY])
             lists = np.where(members == NOBODY, NOBODY, np.searchsorted(test, members))

@@ -26,7 +26,7 @@ class Averages(NamedTuple):
 
     @classmethod
     def of(cls, labels: Iterable[Iterable[str]], counts: ArrayLike) -> Self:
-        """`labels` has any number for each count."""
+        """`labels` has a list of labels for each count."""
         values = np.asarray(counts, dtype=float).tolist()
         groups: dict[str, list[float]] = defaultdict(list)
         for item_labels, count in zip(labels, values, strict=True):
@@ -38,12 +38,13 @@ class Averages(NamedTuple):
         return np.array([self.by_label.get(label, self.overall) for label in labels], dtype=float)
 
 
-def _leads(stories: ItemTable) -> list[str]:
-    return [headline or title for title, headline in zip(stories.title, stories.headline, strict=True)]
+def _leads(items: ItemTable) -> list[str]:
+    """Each item's headline, or its title if it has none."""
+    return [headline or title for title, headline in zip(items.title, items.headline, strict=True)]
 
 
-def _sentiments(stories: ItemTable, lexicon: Lexicon) -> list[list[int]]:
-    return [[lexicon.sentiment(words(text)) for text in texts] for texts in (stories.title, stories.headline)]
+def _sentiments(items: ItemTable, lexicon: Lexicon) -> list[list[int]]:
+    return [[lexicon.sentiment(words(text)) for text in texts] for texts in (items.title, items.headline)]
 
 
 class PaperFeatures(TransformerMixin, BaseEstimator):
@@ -62,24 +63,24 @@ class PaperFeatures(TransformerMixin, BaseEstimator):
         self.lexicon = lexicon
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories = as_item_table(X)
-        texts = [words(text) for text in _leads(stories)]
+        items = as_item_table(X)
+        texts = [words(text) for text in _leads(items)]
         stop_words = stop_words_of(texts)
         items_with = Counter(word for text in texts for word in set(text) if len(word) > 1 and word not in stop_words)
         self.terms_ = sorted(items_with, key=lambda term: (-items_with[term], term))[: self.n_terms]
         self.lexicon_ = self.lexicon or Lexicon.default()
-        self.sources_ = Averages.of(zip(stories.source), y)
+        self.sources_ = Averages.of(zip(items.source), y)
         return self
 
     def transform(self, X: Any) -> sparse.csr_array:
-        stories = as_item_table(X)
+        items = as_item_table(X)
         columns = {term: column for column, term in enumerate(self.terms_)}
-        found = [[columns[word] for word in words(text) if word in columns] for text in _leads(stories)]
+        found = [[columns[word] for word in words(text) if word in columns] for text in _leads(items)]
         ends = np.cumsum([0, *map(len, found)], dtype=np.int32)
         indices = np.array([column for row in found for column in row], dtype=np.int32)
-        terms = sparse.csr_array((np.ones(len(indices)), indices, ends), shape=(len(stories), len(columns)))
+        terms = sparse.csr_array((np.ones(len(indices)), indices, ends), shape=(len(items), len(columns)))
         terms.sum_duplicates()
-        others = np.column_stack([*_sentiments(stories, self.lexicon_), self.sources_.look_up(stories.source)])
+        others = np.column_stack([*_sentiments(items, self.lexicon_), self.sources_.look_up(items.source)])
         return sparse.hstack([terms, sparse.csr_array(others)], format="csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -91,7 +92,8 @@ class PaperFeatures(TransformerMixin, BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         features = cls()
-        features.terms_, features.lexicon_ = state["terms"], Lexicon(*state["lexicon"])
+        features.terms_ = state["terms"]
+        features.lexicon_ = Lexicon(*state["lexicon"])
         features.sources_ = Averages(*state["sources"])
         return features
 
@@ -107,24 +109,25 @@ class BandariFeatures(TransformerMixin, BaseEstimator):
         self.lexicon = lexicon
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories = as_item_table(X)
+        items = as_item_table(X)
         self.lexicon_ = self.lexicon or Lexicon.default()
-        self.common_ = {word for text in _leads(stories) for word in text[:MAX_CHARS].split() if word.islower()}
-        self.sources_ = Averages.of(zip(stories.source), y)
-        self.sections_ = Averages.of(zip(stories.sections()), y)
-        self.names_ = Averages.of(self._names(stories), y)
+        self.common_ = {word for text in _leads(items) for word in text[:MAX_CHARS].split() if word.islower()}
+        self.sources_ = Averages.of(zip(items.source), y)
+        self.sections_ = Averages.of(zip(items.sections()), y)
+        self.names_ = Averages.of(self._names(items), y)
         return self
 
-    def _names(self, stories: ItemTable) -> list[list[str]]:
-        capitalised = (set(_NAME.findall(text[:MAX_CHARS])) for text in _leads(stories))
+    def _names(self, items: ItemTable) -> list[list[str]]:
+        capitalised = (set(_NAME.findall(text[:MAX_CHARS])) for text in _leads(items))
         return [sorted(name for name in names if name.lower() not in self.common_) for names in capitalised]
 
     def transform(self, X: Any) -> Floats:
-        stories = as_item_table(X)
-        scores = [self.names_.look_up(names).tolist() for names in self._names(stories)]
+        items = as_item_table(X)
+        scores = [self.names_.look_up(names).tolist() for names in self._names(items)]
         names = np.array([(len(row), max(row, default=0), fmean(row or [0])) for row in scores]).reshape(-1, 3)
-        averages = self.sources_.look_up(stories.source), self.sections_.look_up(stories.sections())
-        return np.column_stack([*averages, *_sentiments(stories, self.lexicon_), names])
+        sources = self.sources_.look_up(items.source)
+        sections = self.sections_.look_up(items.sections())
+        return np.column_stack([sources, sections, *_sentiments(items, self.lexicon_), names])
 
     def state(self) -> dict[str, Any]:
         averages = [self.sources_, self.sections_, self.names_]
@@ -133,6 +136,7 @@ class BandariFeatures(TransformerMixin, BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         features = cls()
-        features.lexicon_, features.common_ = Lexicon(*state["lexicon"]), set(state["common"])
+        features.lexicon_ = Lexicon(*state["lexicon"])
+        features.common_ = set(state["common"])
         features.sources_, features.sections_, features.names_ = (Averages(*pair) for pair in state["averages"])
         return features

@@ -36,9 +36,11 @@ class Svm(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, y_numeric=True)
-        X, target = _dense(X), np.asarray(y, dtype=float)
+        X = _dense(X)
+        target = np.asarray(y, dtype=float)
         self.scale_ = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
-        scaled, spread = X / self.scale_, target.std() or 1.0
+        scaled = X / self.scale_
+        spread = target.std() or 1.0
         standard = (target - target.mean()) / spread
         if len(X) <= _MAX_ROWS_FOR_WHOLE_KERNEL:
             svr = SVR(kernel="precomputed", C=self.cost).fit(rbf_kernel(scaled, gamma=self.gamma), standard)
@@ -53,7 +55,9 @@ class Svm(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
         predictions = np.full(X.shape[0], self.intercept_)
-        for rows in gen_batches(X.shape[0], _ROWS_AT_ONCE) if len(self.coef_) else ():
+        if not len(self.coef_):
+            return predictions
+        for rows in gen_batches(X.shape[0], _ROWS_AT_ONCE):
             kernel = rbf_kernel(_dense(X[rows]) / self.scale_, self.support_vectors_, gamma=self.gamma)
             predictions[rows] += kernel @ self.coef_
         return predictions

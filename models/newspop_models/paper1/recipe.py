@@ -85,11 +85,12 @@ class Recipe(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        stories, counts = as_item_table(X), np.asarray(y, dtype=float)
-        regressor = self.regressor(stories, counts)
+        items = as_item_table(X)
+        counts = np.asarray(y, dtype=float)
+        regressor = self.regressor(items, counts)
         self.tuned_ = {name: regressor.get_params()[name] for name in _known_to(regressor, GRID)}
-        self.features_ = self.features().fit(stories, counts)
-        self.learner_ = regressor.fit(self.features_.transform(stories), counts).estimator_
+        self.features_ = self.features().fit(items, counts)
+        self.learner_ = regressor.fit(self.features_.transform(items), counts).estimator_
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -99,7 +100,7 @@ class Recipe(RegressorMixin, BaseEstimator):
     def features(self) -> BandariFeatures | PaperFeatures:
         return BandariFeatures(self.lexicon) if self.name == "bandari" else PaperFeatures(self.n_terms, self.lexicon)
 
-    def regressor(self, stories: ItemTable, counts: Floats) -> ResampledRegressor:
+    def regressor(self, items: ItemTable, counts: Floats) -> ResampledRegressor:
         """The unfitted sampler and learner, tuned on these items if `search` is set."""
         if self.name not in RECIPES:
             raise ValueError(f"name must be one of {', '.join(RECIPES)}; got {self.name!r}")
@@ -109,17 +110,18 @@ class Recipe(RegressorMixin, BaseEstimator):
         regressor.set_params(**_known_to(regressor, ours | {"estimator__random_state": self.random_state}))
         regressor.set_params(**self.tuned or {})
         if self.search:
-            regressor.set_params(**self._best_settings(regressor, stories, counts))
+            regressor.set_params(**self._best_settings(regressor, items, counts))
         return regressor
 
-    def _best_settings(self, regressor: ResampledRegressor, stories: ItemTable, counts: Floats) -> dict[str, float]:
-        start = np.quantile(stories.published, 1 - _VALIDATION_SHARE)
-        past = np.flatnonzero(stories.published + self.horizon_seconds <= start)
-        recent = np.flatnonzero(stories.published >= start)
+    def _best_settings(self, regressor: ResampledRegressor, items: ItemTable, counts: Floats) -> dict[str, float]:
+        start = np.quantile(items.published, 1 - _VALIDATION_SHARE)
+        past = np.flatnonzero(items.published + self.horizon_seconds <= start)
+        recent = np.flatnonzero(items.published >= start)
         if len(past) < 2:
             raise ValueError("to search, the first two thirds of the training items must span more than the horizon")
-        features = self.features().fit(stories.take(past), counts[past])
-        train, validation = features.transform(stories.take(past)), features.transform(stories.take(recent))
+        features = self.features().fit(items.take(past), counts[past])
+        train = features.transform(items.take(past))
+        validation = features.transform(items.take(recent))
         relevance = clone(self.relevance or Relevance()).fit(counts[past])
 
         def merit(settings: dict[str, float]) -> tuple[bool, float, float]:
@@ -138,9 +140,11 @@ class Recipe(RegressorMixin, BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         model = cls(**state["settings"])
-        model.features_, model.learner_ = state["features"], state["learner"]
+        model.features_ = state["features"]
+        model.learner_ = state["learner"]
         model.relevance = state["settings"]["relevance"] and Relevance(**state["settings"]["relevance"])
-        model.lexicon, model.tuned_ = model.features_.lexicon_, model.tuned or {}
+        model.lexicon = model.features_.lexicon_
+        model.tuned_ = model.tuned or {}
         return model
 
 

@@ -42,15 +42,18 @@ def find_words(text: str) -> Iterator[Word]:
 
 
 def stop_words_of(texts: Iterable[Sequence[str]]) -> set[str]:
-    """The stop words of the texts' languages: of each whose list takes a fair share of the words left."""
+    """The stop words of the languages that the texts are in.
+
+    Languages are added one at a time, for as long as the best list covers over 5% of the words that no list has yet.
+    """
     lists = [set(stop_words.get_stop_words(name)) for name in stop_words.AVAILABLE_LANGUAGES if name != "english"]
     lists.append({*ENGLISH_STOP_WORDS, *(f"{word}'s" for word in ENGLISH_STOP_WORDS)})
     left = Counter(word for text in texts for word in text)
     least = _LEAST_SHARE_OF_STOP_WORDS * left.total()
     found: set[str] = set()
     while True:
-        taken, best = max(((sum(left[word] for word in known), known) for known in lists), key=lambda pair: pair[0])
-        if taken <= least:
+        best = max(lists, key=lambda known: sum(left[word] for word in known))
+        if sum(left[word] for word in best) <= least:
             return found
         found |= best
         for word in best:

@@ -26,18 +26,19 @@ class PaperGain:
     def __init__(self, max_rows: int = 13_000) -> None:
         self.max_rows = max_rows
 
-    def fit(self, snapshots: Trails, context: Callable[[], Context], gains: Floats) -> Self:
+    def fit(self, trails: Trails, context: Callable[[], Context], gains: Floats) -> Self:
         rows = np.sort(np.random.default_rng(0).permutation(len(gains))[: self.max_rows])
         self.features_ = HourFeatures()
-        table = self.features_.fit_transform((snapshots.take(rows), context().take(rows)), gains[rows])
+        table = self.features_.fit_transform((trails.take(rows), context().take(rows)), gains[rows])
         with threadpool_limits(1):
             fitted = ClickRegressor().fit(table, gains[rows])
         self.bags_: list[list[M5P]] = [bag.estimators_ for bag in fitted.estimator_.estimators_]
-        self.intercept_, self.most_ = fitted.estimator_.intercept_, fitted.most_
+        self.intercept_ = fitted.estimator_.intercept_
+        self.most_ = fitted.most_
         return self
 
-    def predict(self, snapshots: Trails, context: Callable[[], Context]) -> Floats:
-        table = self.features_.transform((snapshots, context()))
+    def predict(self, trails: Trails, context: Callable[[], Context]) -> Floats:
+        table = self.features_.transform((trails, context()))
         steps = [np.mean([tree.predict_unchecked(table) for tree in bag], axis=0) for bag in self.bags_]
         return as_clicks(self.intercept_ + np.sum(steps, axis=0), "log10", "one", self.most_)
 
@@ -47,8 +48,10 @@ class PaperGain:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         model = cls()
-        model.features_, model.bags_ = state["features"], state["bags"]
-        model.intercept_, model.most_ = float(state["intercept"]), float(state["most"])
+        model.features_ = state["features"]
+        model.bags_ = state["bags"]
+        model.intercept_ = float(state["intercept"])
+        model.most_ = float(state["most"])
         widths = {tree.n_features_in_ for bag in model.bags_ for tree in bag}
         if widths != {len(model.features_.get_feature_names_out())} or not all(model.bags_):
             raise ValueError("the trees do not match the features")

@@ -1,4 +1,4 @@
-"""Grow a full regression tree, as M5 or as REPTree does. Pruning is theirs."""
+"""Grow a full regression tree, as M5 or as REPTree does. Each prunes it in its own module."""
 
 from typing import Any, NamedTuple
 
@@ -14,9 +14,9 @@ _ROUNDING = 1e-10
 
 
 class Levels(NamedTuple):
-    """A table as the numbers of its distinct values, counted on from column to column.
+    """A sparse form of a table. A level is a distinct value of a column, and levels are numbered across all columns.
 
-    A row lists only the values above their column's least, so rare key phrases cost next to nothing.
+    A row lists only its levels above their column's least value, so rare key phrases cost next to nothing.
     """
 
     row_starts: Rows
@@ -28,7 +28,8 @@ class Levels(NamedTuple):
 
     @classmethod
     def of(cls, X: Floats) -> "Levels":
-        least, columns = X.min(axis=0), np.ascontiguousarray(X.T)
+        least = X.min(axis=0)
+        columns = np.ascontiguousarray(X.T)
         rows = [np.flatnonzero(column > low) for column, low in zip(columns, least, strict=True)]
         found = [np.unique(column[above], return_inverse=True) for column, above in zip(columns, rows, strict=True)]
         sizes = [len(values) for values, _ in found]
@@ -55,7 +56,8 @@ class Grown(NamedTuple):
     def pruned(self, is_leaf: Any, outputs: Floats) -> tuple[Tree, Rows]:
         """The tree that stops at these nodes, and the nodes that it keeps."""
         kept = _reachable(self.right, is_leaf)
-        ends_here, right = is_leaf[kept], np.searchsorted(kept, self.right[kept])
+        ends_here = is_leaf[kept]
+        right = np.searchsorted(kept, self.right[kept])
         features = np.where(ends_here, LEAF, self.feature[kept])
         values = np.where(ends_here, outputs[kept], self.threshold[kept])
         return Tree(features, values, np.arange(1, len(kept) + 1), right), kept
@@ -70,27 +72,34 @@ def grow(X: Floats, levels: Levels, y: Floats, weights: Floats, least_variance: 
 @njit(cache=True, nogil=True)
 def _grow(X: Floats, levels: Levels, y: Floats, weights: Floats, least_variance: float, is_m5: bool) -> Any:
     most = 2 * len(y)
-    feature, threshold, order = np.full(most, LEAF), np.zeros(most), np.arange(len(y))
+    feature = np.full(most, LEAF)
+    threshold = np.zeros(most)
+    order = np.arange(len(y))
     right, depth, first, end = np.zeros((4, most), np.intp)
-    sums, seen = np.zeros((len(levels.value), 3)), np.empty(len(levels.value), np.intp)
-    waiting, size = [(0, len(y), 0, -1)], 0
+    sums = np.zeros((len(levels.value), 3))
+    seen = np.empty(len(levels.value), np.intp)
+    # Each node still to be made: its first row, its end, its depth, and its parent if it is a right child.
+    waiting = [(0, len(y), 0, -1)]
+    size = 0
     while waiting:
-        node, size = size, size + 1
-        first[node], end[node], depth[node], left_of = waiting.pop()
-        if left_of >= 0:
-            right[left_of] = node
+        node = size
+        size += 1
+        first[node], end[node], depth[node], parent = waiting.pop()
+        if parent >= 0:
+            right[parent] = node
         rows = order[first[node] : end[node]]
         column, cut = _best_split(levels, rows, y, weights, least_variance, is_m5, sums, seen)
         if column == LEAF:
             continue
         goes_left = 0
-        for place, row in enumerate(rows):
+        for index, row in enumerate(rows):
             if X[row, column] <= cut:
-                rows[place], rows[goes_left] = rows[goes_left], row
+                rows[index], rows[goes_left] = rows[goes_left], row
                 goes_left += 1
         if not is_m5 and min(goes_left, len(rows) - goes_left) < _SMALLEST_TO_SPLIT / 2:
             continue
-        feature[node], threshold[node] = column, cut
+        feature[node] = column
+        threshold[node] = cut
         waiting.append((first[node] + goes_left, end[node], depth[node] + 1, node))
         waiting.append((first[node], first[node] + goes_left, depth[node] + 1, -1))
     return feature[:size], threshold[:size], right[:size], depth[:size], first[:size], end[:size], order
@@ -113,7 +122,8 @@ def _best_split(
 
     met = 0
     for row in rows:
-        own, deviation = weights[row], y[row] - mean
+        own = weights[row]
+        deviation = y[row] - mean
         for entry in range(levels.row_starts[row], levels.row_starts[row + 1]):
             level = levels.entries[entry]
             if sums[level, 0] == 0:
@@ -126,26 +136,33 @@ def _best_split(
 
     # M5 leaves more than a fifth of the node on each side.
     smallest = max(weight // 5, 1) + 1 if is_m5 else 1.0
-    best, best_column, best_cut = np.inf if is_m5 else 1 - _ROUNDING, LEAF, 0.0
+    best = np.inf if is_m5 else 1 - _ROUNDING
+    best_column = LEAF
+    best_cut = 0.0
     start = 0
     while start < met:
-        column, stop = levels.column[seen[start]], start
-        left, left_sum, left_squares = weight, 0.0, squares
+        column = levels.column[seen[start]]
+        stop = start
+        left = weight
+        left_sum = 0.0
+        left_squares = squares
         while stop < met and levels.column[seen[stop]] == column:
             left -= sums[seen[stop], 0]
             left_sum -= sums[seen[stop], 1]
             left_squares -= sums[seen[stop], 2]
             stop += 1
         below = levels.least[column]
-        for place in range(start, stop):
-            level = seen[place]
+        for index in range(start, stop):
+            level = seen[index]
             if smallest <= left <= weight - smallest:
                 impurity = _impurity(left / weight, (left_squares - left_sum**2 / left) / squares, is_m5)
                 right_error = squares - left_squares - left_sum**2 / (weight - left)
                 impurity += _impurity(1 - left / weight, right_error / squares, is_m5)
                 if impurity < best - _ROUNDING:
                     halfway = below / 2 + levels.value[level] / 2
-                    best, best_column, best_cut = impurity, column, halfway if halfway < levels.value[level] else below
+                    best = impurity
+                    best_column = column
+                    best_cut = halfway if halfway < levels.value[level] else below
             left += sums[level, 0]
             left_sum += sums[level, 1]
             left_squares += sums[level, 2]

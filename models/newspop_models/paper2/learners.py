@@ -46,14 +46,16 @@ class AdditiveRegression(RegressorMixin, BaseEstimator):
         if not 0 < self.subsample <= 1:
             raise ValueError(f"subsample must be above 0 and at most 1, got {self.subsample}")
         table, target = validate_data(self, X, y, dtype=float, y_numeric=True)
-        chance = check_random_state(self.random_state)
-        self.intercept_, self.estimators_ = float(target.mean()), []
+        rng = check_random_state(self.random_state)
+        self.intercept_ = float(target.mean())
+        self.estimators_ = []
         residue = target - self.intercept_
         for _ in range(self.n_estimators):
             member = M5P() if self.estimator is None else clone(self.estimator)
             if "random_state" in member.get_params():
-                member.set_params(random_state=chance.randint(2**31))
-            rows = np.sort(chance.permutation(len(target))[: int(np.ceil(self.subsample * len(target)))])
+                member.set_params(random_state=rng.randint(2**31))
+            size = int(np.ceil(self.subsample * len(target)))
+            rows = np.sort(rng.permutation(len(target))[:size])
             self.estimators_.append(member.fit(table[rows], residue[rows]))
             residue = residue - self.shrinkage * member.predict(table)
         return self
@@ -83,7 +85,8 @@ class ClickRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(f"scale must be one of {', '.join(SCALES)}, got {self.scale!r}")
         if self.outliers not in (None, *OUTLIER_RULES):
             raise ValueError(f"outliers must be None or one of {', '.join(OUTLIER_RULES)}, got {self.outliers!r}")
-        clicks, divisor = np.asarray(y, dtype=float), SCALES[self.scale]
+        clicks = np.asarray(y, dtype=float)
+        divisor = SCALES[self.scale]
         if (clicks < 0).any():
             raise ValueError(f"clicks cannot be negative, got {clicks.min():g}")
         learner = named_learner("ar+bag+m5p") if self.estimator is None else clone(self.estimator)
@@ -102,7 +105,8 @@ def as_clicks(outputs: Floats, scale: str, outliers: str | None, most: float) ->
     >>> as_clicks(outputs, "raw", "one", 50), as_clicks(outputs, "raw", "clip", 50)
     (array([1. , 0.5, 1. ]), array([ 1. ,  0.5, 50. ]))
     """
-    clicks = np.expm1(np.minimum(outputs * divisor, _LARGEST_EXPONENT)) if (divisor := SCALES[scale]) else outputs
+    divisor = SCALES[scale]
+    clicks = np.expm1(np.minimum(outputs * divisor, _LARGEST_EXPONENT)) if divisor else outputs
     if outliers is None:
         return clicks
     capped = np.minimum(clicks, most) if outliers == "clip" else clicks

@@ -41,11 +41,13 @@ class M5P(RegressorMixin, BaseEstimator):
         if weights.shape != target.shape or not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
             raise ValueError("sample_weight needs a weight for each row, none negative and not all zero")
         table, target, weights = (part[weights > 0] for part in (table, target.astype(float), weights))
-        levels, mean = Levels.of(table), np.average(target, weights=weights)
+        levels = Levels.of(table)
+        mean = np.average(target, weights=weights)
         grown = grow(table, levels, target, weights, _LEAST_VARIANCE, is_m5=True)
         models, sizes, is_leaf = _fit_nodes(grown, levels, target - mean, weights, self.pruned)
         tree, kept = grown.pruned(is_leaf, np.zeros(len(is_leaf)))
-        is_leaf, models = is_leaf[kept], models[kept]
+        is_leaf = is_leaf[kept]
+        models = models[kept]
         if self.smoothed:
             _smooth(models, sizes[kept], tree.right, is_leaf)
         self.leaves_ = Trees.join([tree._replace(value=np.where(is_leaf, np.cumsum(is_leaf) - 1, tree.value))])
@@ -68,7 +70,9 @@ class M5P(RegressorMixin, BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         model = cls()
-        model.leaves_, model.coef_, model.intercept_ = state["leaves"], state["coef"], state["intercept"]
+        model.leaves_ = state["leaves"]
+        model.coef_ = state["coef"]
+        model.intercept_ = state["intercept"]
         size, model.n_features_in_ = model.coef_.shape
         nodes = model.leaves_.state()
         numbers = nodes["values"][nodes["links"][:, 0] < 0]
@@ -86,11 +90,14 @@ def _fit_nodes(grown: Grown, levels: Levels, y: Floats, weights: Floats, prune: 
     A node's sums of products are its children's added up, so they wait on a stack. Features are measured
     from their least values.
     """
-    nodes, one = len(grown.feature), len(levels.least)
-    models, is_leaf = np.zeros((nodes, one + 1)), grown.feature == LEAF
+    nodes = len(grown.feature)
+    one = len(levels.least)  # The column of the constant 1, after the features.
+    models = np.zeros((nodes, one + 1))
+    is_leaf = grown.feature == LEAF
     sizes, errors, parameters = np.zeros((3, nodes))
     products = np.zeros((grown.depth.max() + 1, one + 2, one + 2))
-    is_tested, top = np.zeros((len(products), one), np.bool_), -1
+    is_tested = np.zeros((len(products), one), np.bool_)
+    top = -1
     negligible = _NEGLIGIBLE_ERROR * np.sqrt((weights * y**2).sum() / weights.sum())
     for node in range(nodes - 1, -1, -1):
         if is_leaf[node]:
@@ -105,33 +112,40 @@ def _fit_nodes(grown: Grown, levels: Levels, y: Floats, weights: Floats, prune: 
         size = sizes[node] = products[top, one, one]
         errors[node], parameters[node] = fit_node(products[top], np.flatnonzero(is_tested[top]), models[node])
         if prune and not is_leaf[node]:
-            left, right = node + 1, grown.right[node]
-            below = errors[left] + errors[right], parameters[left] + parameters[right] + 1
-            bar = max(_penalised(size, below[0], below[1]), negligible)
+            left = node + 1
+            right = grown.right[node]
+            subtree_error = errors[left] + errors[right]
+            subtree_parameters = parameters[left] + parameters[right] + 1
+            bar = max(_penalised(size, subtree_error, subtree_parameters), negligible)
             is_leaf[node] = _penalised(size, errors[node], parameters[node]) <= bar
             if not is_leaf[node]:
-                errors[node], parameters[node] = below
+                errors[node] = subtree_error
+                parameters[node] = subtree_parameters
     return models, sizes, is_leaf
 
 
 @njit(inline="always")
 def _add(sums: Floats, more: Floats) -> None:
-    for place in range(len(sums)):
-        sums[place] += more[place]
+    for index in range(len(sums)):
+        sums[index] += more[index]
 
 
 @njit(cache=True, nogil=True)
 def _sum_products(levels: Levels, rows: Rows, y: Floats, weights: Floats, products: Floats) -> None:
     products.ravel()[:] = 0
-    columns, values = np.empty(len(products), np.intp), np.empty(len(products))
+    columns = np.empty(len(products), np.intp)
+    values = np.empty(len(products))
     for row in rows:
         size = 0
         for level in levels.entries[levels.row_starts[row] : levels.row_starts[row + 1]]:
             columns[size] = levels.column[level]
             values[size] = levels.value[level] - levels.least[columns[size]]
             size += 1
-        columns[size], columns[size + 1] = len(products) - 2, len(products) - 1
-        values[size], values[size + 1] = 1, y[row]
+        # The constant 1 and the target follow the features.
+        columns[size] = len(products) - 2
+        values[size] = 1
+        columns[size + 1] = len(products) - 1
+        values[size + 1] = y[row]
         for i in range(size + 2):
             for j in range(i, size + 2):
                 products[columns[i], columns[j]] += weights[row] * values[i] * values[j]

@@ -17,7 +17,8 @@ def fit_node(products: Floats, candidates: Rows, model: Floats) -> tuple[float, 
     `products` is the upper triangle for the features, the constant 1 and the target, in that order. Terms that
     are collinear are dropped, and then the weakest for as long as Akaike's criterion improves.
     """
-    one, target = len(products) - 2, len(products) - 1
+    one = len(products) - 2
+    target = len(products) - 1
     weight = products[one, one]
     mean = model[one] = products[one, target] / weight
     error = max(products[target, target] - weight * mean**2, 0.0)
@@ -26,7 +27,8 @@ def fit_node(products: Floats, candidates: Rows, model: Floats) -> tuple[float, 
 
     size = len(candidates)
     means, spreads, with_target = np.zeros((3, size))
-    among, terms = np.empty((size, size)), []
+    among = np.empty((size, size))
+    terms = []
     for i, column in enumerate(candidates):
         means[i] = products[column, one] / weight
         squares = products[column, column] - weight * means[i] ** 2
@@ -50,10 +52,12 @@ def fit_node(products: Floats, candidates: Rows, model: Floats) -> tuple[float, 
         new_slopes, new_unexplained = _solve(among, with_target, fewer)
         if cost * (new_unexplained - unexplained) >= 2:
             break
-        terms, slopes, unexplained = fewer, new_slopes, new_unexplained
+        terms = fewer
+        slopes = new_slopes
+        unexplained = new_unexplained
 
-    for place, i in enumerate(terms):
-        model[candidates[i]] = slopes[place] * np.sqrt(error) / spreads[i]
+    for index, i in enumerate(terms):
+        model[candidates[i]] = slopes[index] * np.sqrt(error) / spreads[i]
         model[one] -= model[candidates[i]] * means[i]
     return error * unexplained, len(terms) + 1
 
@@ -62,7 +66,9 @@ def fit_node(products: Floats, candidates: Rows, model: Floats) -> tuple[float, 
 def _solve(among: Floats, with_target: Floats, terms: list[int]) -> tuple[Floats, float]:
     """Standardised slopes from correlations, by Cholesky's method, and the share of the variance left."""
     size = len(terms)
-    lower, slopes, unexplained = np.empty((size, size)), np.empty(size), 1.0
+    lower = np.empty((size, size))
+    slopes = np.empty(size)
+    unexplained = 1.0
     for i in range(size):
         for j in range(i + 1):
             rest = among[terms[i], terms[j]]

@@ -33,9 +33,8 @@ class RepTree(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         table, target = validate_data(self, X, y, dtype=float, order="C", y_numeric=True)
         target = target.astype(float)
-        held, growing = np.split(
-            check_random_state(self.random_state).permutation(len(target)), [len(target) // _FOLDS]
-        )
+        shuffled = check_random_state(self.random_state).permutation(len(target))
+        held, growing = np.split(shuffled, [len(target) // _FOLDS])
         known = table[growing]
         grown = grow(known, Levels.of(known), target[growing], np.ones(len(known)), _LEAST_VARIANCE, is_m5=False)
         tree, _ = grown.pruned(*_prune(grown, target[growing], table[held], target[held]))
@@ -52,7 +51,8 @@ def _prune(grown: Grown, y: Floats, held_X: Floats, held_y: Floats) -> tuple[Any
     """Which nodes become leaves, and each node's mean over both sets."""
     sizes = (grown.end - grown.first).astype(np.float64)
     sums = np.array([y[grown.order[grown.first[node] : grown.end[node]]].sum() for node in range(len(sizes))])
-    means, errors = sums / sizes, np.zeros(len(sizes))
+    means = sums / sizes
+    errors = np.zeros(len(sizes))
     for row, truth in enumerate(held_y):
         node = 0
         while True:
@@ -65,5 +65,6 @@ def _prune(grown: Grown, y: Floats, held_X: Floats, held_y: Floats) -> tuple[Any
     is_leaf = grown.feature == LEAF
     for node in np.flatnonzero(~is_leaf)[::-1]:
         below = errors[node + 1] + errors[grown.right[node]]
-        is_leaf[node], errors[node] = errors[node] <= below, min(errors[node], below)
+        is_leaf[node] = errors[node] <= below
+        errors[node] = min(errors[node], below)
     return is_leaf, sums / sizes

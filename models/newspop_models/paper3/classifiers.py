@@ -43,11 +43,13 @@ class NearestNeighbours:
     """
 
     def fit(self, X: Floats, y: Labels) -> Self:
-        self.known_, self.labels_ = X, y
+        self.known_ = X
+        self.labels_ = y
         return self
 
     def decision_function(self, X: Floats) -> Floats:
-        shares, last = np.empty(len(X)), min(NEIGHBOURS, len(self.known_)) - 1
+        shares = np.empty(len(X))
+        last = min(NEIGHBOURS, len(self.known_)) - 1
         for first in range(0, len(X), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             distances = cdist(X[rows], self.known_)

@@ -45,11 +45,11 @@ _COUNTED = {
     "chunks": _Grams("chunks"),
     "entities": _Grams("entities"),
     "lda": _Grams("words", least_frequency=2),
-    "token-grams": _Grams("tokens", 3, least_frequency=3),
-    "lemma-grams": _Grams("lemmas", 5, 750),
-    "stem-grams": _Grams("stems", 5, 750),
-    "pos-grams": _Grams("pos", 5, 125),
-    "chunk-grams": _Grams("chunks", 5, 125),
+    "token-grams": _Grams("tokens", longest=3, least_frequency=3),
+    "lemma-grams": _Grams("lemmas", longest=5, most=750),
+    "stem-grams": _Grams("stems", longest=5, most=750),
+    "pos-grams": _Grams("pos", longest=5, most=125),
+    "chunk-grams": _Grams("chunks", longest=5, most=125),
 }
 
 
@@ -111,7 +111,9 @@ class PostFeatures(BaseEstimator):
             return np.full((counts.shape[0], TOPICS), 1 / TOPICS)
         # These are all that scikit-learn's `transform` reads, so a stored model needs only the topics.
         lda = LatentDirichletAllocation(TOPICS)
-        lda.components_, lda.doc_topic_prior_, lda.n_features_in_ = self.topics_, 1 / TOPICS, counts.shape[1]
+        lda.components_ = self.topics_
+        lda.doc_topic_prior_ = 1 / TOPICS
+        lda.n_features_in_ = counts.shape[1]
         lda.exp_dirichlet_component_ = np.exp(psi(self.topics_) - psi(self.topics_.sum(axis=1, keepdims=True)))
         return lda.transform(counts)
 
@@ -122,7 +124,8 @@ class PostFeatures(BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         features = cls(bool(state["tagged"]))
-        features.lexicon_, features.topics_ = Lexicon(*state["lexicon"]), np.asarray(state["topics"], float)
+        features.lexicon_ = Lexicon(*state["lexicon"])
+        features.topics_ = np.asarray(state["topics"], float)
         features.columns_ = {group: _numbered(names) for group, names in state["terms"]}
         if features.topics_.shape != (TOPICS, len(features.columns_["lda"])) or not (features.topics_ > 0).all():
             raise ValueError("the topics do not fit their words")

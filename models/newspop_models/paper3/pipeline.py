@@ -44,8 +44,10 @@ class Pipeline(BaseEstimator):
 
     def fit(self, X: sparse.csr_array, y: Labels) -> Self:
         classifier, scaling, selection, has_pca = parts(self.name)
-        self.prior_, self.classifier_ = float(y.mean()), None
-        self.columns_, self.steps_ = np.arange(0), list[Any]()
+        self.prior_ = float(y.mean())
+        self.classifier_ = None
+        self.columns_ = np.arange(0)
+        self.steps_: list[Any] = []
         if y.all() or not y.any() or not X.shape[1]:
             return self
         self.columns_ = selected(selection, X, y) if selection else np.arange(X.shape[1])

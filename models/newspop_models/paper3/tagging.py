@@ -60,7 +60,8 @@ def _untagged(text: str) -> Post:
     text = normalize("NFC", text[:MAX_CHARS].encode(errors="replace").decode()).replace("’", "'")
     written = _TOKEN.findall(text)
     tokens = [token.casefold() for token in written]
-    return Post(text, tokens, list(map(_stem, tokens)), sum(len(token) > 1 and token.isupper() for token in written))
+    capitalised = sum(len(token) > 1 and token.isupper() for token in written)
+    return Post(text, tokens, stems=list(map(_stem, tokens)), capitalised=capitalised)
 
 
 def _tagged(post: Post, document: Any) -> Post:
@@ -80,7 +81,10 @@ def _chunks(document: Any) -> list[str]:
     previous = None
     for token in document:
         kind = None if tags[token.i] else _CHUNK_OF_TAG.get(token.tag_) or _CHUNK_OF_CLASS.get(token.pos_)
-        tags[token.i] = f"{'I' if kind == previous else 'B'}-{kind}" if kind else tags[token.i] or "O"
+        if kind:
+            tags[token.i] = f"I-{kind}" if kind == previous else f"B-{kind}"
+        elif not tags[token.i]:
+            tags[token.i] = "O"
         previous = kind
     return tags
 

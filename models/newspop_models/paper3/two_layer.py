@@ -37,7 +37,8 @@ def fit_layers(
     classifier: str, texts: Sequence[str], X: sparse.csr_array, labels: Labels, seed: int | None
 ) -> tuple[list[Pipeline], SecondLayer]:
     """`labels` has `relevant`, then the criteria. Each criterion gets the paper's pipeline, Std and Pearson."""
-    relevant, criteria = labels[:, 0], labels[:, 1:]
+    relevant = labels[:, 0]
+    criteria = labels[:, 1:]
     if not criteria.shape[1]:
         raise ValueError("two-layer needs criteria: columns of labels besides `relevant`")
     # Scaling a feature does not change a tree, so a stored forest needs no scaler.
@@ -84,15 +85,15 @@ class TwoLayer(BaseEstimator):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         model = cls()
-        model.criteria_, model.features_ = list(state["criteria"]), PostFeatures.from_state(state["features"])
+        model.criteria_ = list(state["criteria"])
+        model.features_ = PostFeatures.from_state(state["features"])
         model.forests_ = [(kept, trees) for kept, trees in state["forests"]]
         model.second_ = SecondLayer(*(np.asarray(labels, bool) for labels in state["second"]))
         named = sum(isinstance(name, str) for name in model.criteria_)
         relevant, by_criterion = model.scores(["A post"])
-        if (
-            not named == len(model.criteria_) == len(model.forests_)
-            or not np.isfinite([*relevant, *by_criterion[0]]).all()
-        ):
+        is_whole = named == len(model.criteria_) == len(model.forests_)
+        is_finite = np.isfinite([*relevant, *by_criterion[0]]).all()
+        if not (is_whole and is_finite):
             raise ValueError("the forests do not fit the criteria")
         return model
 

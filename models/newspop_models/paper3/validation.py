@@ -125,8 +125,10 @@ class _Fold:
         return by_group | {"": joined(by_group)}
 
     def _margins(self, name: str) -> Floats:
-        known, seed = self.labels[self.train], self.method.seed
-        seen, unseen = ([self.texts[row] for row in rows] for rows in (self.train, self.test))
+        seed = self.method.seed
+        known = self.labels[self.train]
+        seen = [self.texts[row] for row in self.train]
+        unseen = [self.texts[row] for row in self.test]
         if name == DEFAULT:
             criteria = {str(number): column for number, column in enumerate(known.T[1:])}
             return Newsworthiness(seed).fit(seen, known[:, 0], criteria).scores(unseen)[0] - 0.5

@@ -13,7 +13,10 @@ from newspop_models.training.accuracy_baselines import Baselines, counts_so_far
 from newspop_models.training.fitting import cutoffs_of
 
 OURS = "newspop"
-_HOUR, _DAY = 3600, 86_400
+_HOUR = 3600
+_DAY = 86_400
+_SCORE = 0
+"""The score's index in a past estimate."""
 _GRAVITY = 1.8
 _PAGES_PER_HORIZON = 8
 _AGES_IN_STATS = (0, _HOUR, 3 * _HOUR, 12 * _HOUR)
@@ -33,7 +36,8 @@ class Accuracy:
         self._horizon = baselines.horizon_seconds
         self._ages = [age for age in AGES if age < self._horizon]
         # An item that arrived after its horizon was never given a score to judge.
-        scored = examples.take(np.flatnonzero(~np.isnan(examples.past_estimates[:, 0, 0])))
+        was_scored = ~np.isnan(examples.past_estimates[:, 0, _SCORE])
+        scored = examples.take(np.flatnonzero(was_scored))
         self._judged = scored.take(np.argsort(scored.items.published, kind="stable"))
 
     @classmethod
@@ -58,7 +62,7 @@ class Accuracy:
     def _estimates(self) -> dict[str, Floats]:
         """Each method that estimates the count: by item and by age. At publication, none has any feedback."""
         estimates = {
-            OURS: self._judged.past_estimates[:, :, 0],
+            OURS: self._judged.past_estimates[:, :, _SCORE],
             "source average": np.tile(self._baselines.source_averages(self._judged)[:, None], len(AGES)),
             "count so far": counts_so_far(self._judged),
             "Szabo-Huberman": self._baselines.scaled_counts(self._judged),
@@ -67,17 +71,28 @@ class Accuracy:
 
     def by_age(self, ages: Container[int] = AGES) -> list[Row]:
         """Each day's items are ranked by the scores that they held at one age."""
-        published, counts = self._judged.items.published, self._judged.counts
-        days = _lists(np.split(np.arange(len(counts)), np.flatnonzero(np.diff(published // _DAY)) + 1))
+        published = self._judged.items.published
+        counts = self._judged.counts
+        day_starts = np.flatnonzero(np.diff(published // _DAY)) + 1
+        days = _lists(np.split(np.arange(len(counts)), day_starts))
         rows = []
-        for column, age in ((column, age) for column, age in enumerate(self._ages) if age in ages):
+        for column, age in enumerate(self._ages):
+            if age not in ages:
+                continue
             for method, estimates in self._estimates.items():
                 scores = estimates[:, column]
-                called = scores >= self._cutoffs
+                is_flagged = scores >= self._cutoffs
                 errors = np.log1p(scores) - np.log1p(counts)
-                figures = {"ndcg10": self._ndcg(days, scores[days]), "rmsle": _mean(errors**2) ** 0.5}
-                figures |= {"precision": _mean(self._is_hit[called]), "recall": _mean(called[self._is_hit])}
-                rows.append({"age": age, "method": method, **figures})
+                rows.append(
+                    {
+                        "age": age,
+                        "method": method,
+                        "ndcg10": self._ndcg(days, scores[days]),
+                        "rmsle": _mean(errors**2) ** 0.5,
+                        "precision": _mean(self._is_hit[is_flagged]),
+                        "recall": _mean(is_flagged[self._is_hit]),
+                    }
+                )
             rows.append({"age": age, "method": "newest first", "ndcg10": self._ndcg(days, published[days])})
         return rows
 
@@ -85,7 +100,7 @@ class Accuracy:
         """NDCG@10 of the front page, and how early the hits were spotted.
 
         The front page, eight times per horizon, ranks the items younger than half of it, each by its score at
-        its last rung. A hit is spotted at the rung from which its score stayed at the cutoff or above.
+        its last forecast age.
         """
         published = self._judged.items.published
         step = self._horizon / _PAGES_PER_HORIZON
@@ -97,14 +112,11 @@ class Accuracy:
         columns = np.searchsorted(self._ages, ages, side="right") - 1
         rows = []
         for method, estimates in self._estimates.items():
-            stays = np.minimum.accumulate((estimates >= self._cutoffs[:, None])[self._is_hit, ::-1], axis=1)
-            lead = self._horizon - np.array([self._horizon, *self._ages[::-1]])[stays.sum(axis=1)]
-            hours = float(np.median(lead)) / _HOUR if len(lead) else np.nan
             rows.append(
                 {
                     "method": method,
                     "front_page_ndcg10": self._ndcg(pages, estimates[pages, columns]),
-                    "lead_hours": hours,
+                    "lead_hours": self._lead_hours(estimates),
                 }
             )
         gravity = (self._estimates["count so far"][pages, columns] - 1) / (ages / _HOUR + 2) ** _GRAVITY
@@ -112,27 +124,45 @@ class Accuracy:
             rows.append({"method": method, "front_page_ndcg10": self._ndcg(pages, scores)})
         return rows
 
+    def _lead_hours(self, estimates: Floats) -> float:
+        """For the median hit, how long before the horizon its score reached the cutoff and stayed there."""
+        is_flagged = (estimates >= self._cutoffs[:, None])[self._is_hit]
+        # Count back from the last age, for as long as the hit is flagged.
+        ages_flagged = np.minimum.accumulate(is_flagged[:, ::-1], axis=1).sum(axis=1)
+        spotted_at = np.array([self._horizon, *self._ages[::-1]])[ages_flagged]
+        leads = self._horizon - spotted_at
+        return float(np.median(leads)) / _HOUR if len(leads) else np.nan
+
     def intervals(self) -> list[Row]:
         """The width is the median of (1 + high) / (1 + low). `brier` is the mean squared error of `p_hit`."""
-        rows, counts = [], self._judged.counts
+        counts = self._judged.counts
+        rows = []
         for column, age in enumerate(self._ages):
             _, low, high, p_hit = self._judged.past_estimates[:, column].T
             covers = (low <= counts) & (counts <= high)
-            row = {"age": age, "coverage": _mean(covers), "coverage_of_hits": _mean(covers[self._is_hit])}
-            row |= {"width": float(np.median((1 + high) / (1 + low))), "brier": _mean((p_hit - self._is_hit) ** 2)}
-            rows.append(row | {"mean_p_hit": _mean(p_hit), "share_of_hits": _mean(self._is_hit)})
+            rows.append(
+                {
+                    "age": age,
+                    "coverage": _mean(covers),
+                    "coverage_of_hits": _mean(covers[self._is_hit]),
+                    "width": float(np.median((1 + high) / (1 + low))),
+                    "brier": _mean((p_hit - self._is_hit) ** 2),
+                    "mean_p_hit": _mean(p_hit),
+                    "share_of_hits": _mean(self._is_hit),
+                }
+            )
         return rows
 
     def as_stats(self) -> dict[str, str]:
         """Fields such as `accuracy:1h:newspop:ndcg10`. One that cannot be measured is empty."""
         figures = {"accuracy:items": str(len(self))}
-        for row in self._rows_for_stats() if len(self) else ():
-            scope = [
-                age_name(row.pop("age")) if "age" in row else "all",
-                row.pop("method", OURS).lower().replace(" ", "-"),
-            ]
+        if not len(self):
+            return figures
+        for row in self._rows_for_stats():
+            age = age_name(row.pop("age")) if "age" in row else "all"
+            method = row.pop("method", OURS).lower().replace(" ", "-")
             for name, value in row.items():
-                figures[":".join(["accuracy", *scope, name])] = "" if np.isnan(value) else f"{value:.4f}"
+                figures[f"accuracy:{age}:{method}:{name}"] = "" if np.isnan(value) else f"{value:.4f}"
         return figures
 
     def _rows_for_stats(self) -> Iterator[Row]:

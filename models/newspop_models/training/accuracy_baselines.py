@@ -69,14 +69,14 @@ class Baselines:
             self.periods.setdefault(end, Totals()).add(Totals(1, count, growth, {source: (1, count)}))
 
     def compact(self, latest: TrainingSet) -> None:
-        """Merge the periods that these items, and all that settle after them, know in full."""
+        """Merge into `earlier` the periods that had settled before these items, and any later ones, were published."""
         before = latest.items.published.min() - (1 + _DISORDER_IN_HORIZONS) * self.horizon_seconds
         for end in sorted(self.periods):
             if end <= before:
                 self.earlier.add(self.periods.pop(end))
 
     def source_averages(self, examples: TrainingSet) -> Floats:
-        """As of each item's publication. A new source has the average of all."""
+        """The mean count of each item's source, as known at its publication. A new source has the mean of all."""
         published = examples.items.published
         sources = _sources(examples)
         known = Totals()

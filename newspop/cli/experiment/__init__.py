@@ -1,3 +1,5 @@
+"""The `newspop experiment` commands, with a module for each paper. Their work is in `newspop.experiments`."""
+
 from newspop.cli.experiment import paper1, paper2, paper3
 from newspop.cli.help import Group
 

@@ -67,6 +67,6 @@ def pool(**arguments: Any) -> None:
 
 
 def _run(kind: str, settings: Callable[[], Any], **arguments: Any) -> None:
-    from newspop.experiments.paper1.experiment import Request, carry_out
+    from newspop.experiments.paper1.experiment import Request, run
 
-    carry_out(Request(kind, settings(), **arguments))
+    run(Request(kind, settings(), **arguments))

@@ -40,6 +40,6 @@ def hourly(**arguments: Any) -> None:
 
     This is paper 2's experiment. The files are a recording, or link-hour rows with the paper's eight fields.
     """
-    from newspop.experiments.paper2.experiment import Request, carry_out
+    from newspop.experiments.paper2.experiment import Request, run
 
-    carry_out(Request(**arguments))
+    run(Request(**arguments))

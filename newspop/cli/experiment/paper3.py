@@ -27,7 +27,7 @@ def newsworthiness(lexicon: Path | None, **arguments: Any) -> None:
     Gives tables 8 to 17 of Pinto et al., by cross-validation. The files have `text`, `relevant`, and a
     column for each criterion. A label is 0 or 1, or ratings from 1 to 5, such as 4;5;3.
     """
-    from newspop.experiments.paper3 import Request, carry_out
+    from newspop.experiments.paper3 import Request, run
     from newspop_models.paper1.words import Lexicon
 
-    carry_out(Request(lexicon=Lexicon.hu_liu(lexicon) if lexicon else Lexicon.default(), **arguments))
+    run(Request(lexicon=Lexicon.hu_liu(lexicon) if lexicon else Lexicon.default(), **arguments))

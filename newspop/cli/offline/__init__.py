@@ -1,1 +1,1 @@
-"""Commands that work on files."""
+"""The commands that work on files: `train`, `predict`, `replay` and `evaluate`. Their work is in `newspop.offline`."""

@@ -44,7 +44,8 @@ def evaluate(
     from newspop_stream.learning.model_files import open_scorer
 
     scorer = open_scorer(model_file.read_bytes(), str(model_file), rules.horizon) if model_file else None
-    evaluation = Evaluation.of(read_examples(files, rules, file_options, scorer, learn=not freeze), rules, warm_up)
+    examples = read_examples(files, rules, file_options, scorer, learn=not freeze)
+    evaluation = Evaluation.of(examples, rules, warm_up)
     evaluation.print(as_json)
     if report:
         remark(f"wrote {evaluation.write_report(report)}")

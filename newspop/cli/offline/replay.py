@@ -83,8 +83,18 @@ def replay(
         raise click.UsageError("--update needs --expect FILE")
     if (serve and (expect or scores_out)) or (start and not serve):
         raise click.UsageError("--from needs --serve, which goes with neither --expect nor --scores-out")
-    end = options.read_moment(until, "--until", file_options.mapping.zone)
-    job = ReplayJob(files, file_options, rules, model_file, end, freeze, scores_out, redis, prefix, post_model)
+    job = ReplayJob(
+        files=files,
+        file_options=file_options,
+        rules=rules,
+        model=model_file,
+        until=options.read_moment(until, "--until", file_options.mapping.zone),
+        freeze=freeze,
+        scores_out=scores_out,
+        redis=redis,
+        prefix=prefix,
+        post_model=post_model,
+    )
     if serve:
         logs.configure("text")
         first = options.read_moment(start, "--from", file_options.mapping.zone)
@@ -93,15 +103,17 @@ def replay(
     boards, now = job.boards(topic, board, k)
     if not any(boards.values()):
         kind = "post" if board == POSTS_BOARD else "item"
-        hint = "--board posts shows the posts, and " * (post_model is not None and board != POSTS_BOARD)
+        has_posts_board = post_model is not None and board != POSTS_BOARD
+        hint = "--board posts shows the posts, and " if has_posts_board else ""
         remark(f"no {kind} is ranked at {format_time(now)}; {hint}--until shows the boards at another time")
     if expect is None:
         print_boards(boards, board, now, as_json)
     elif update:
         write_expected(boards, expect)
         remark(f"wrote {expect}")
-    elif diff := differences(boards, expect):
-        print(*map(printable, diff), sep="\n")
-        raise NewspopError(f"the boards differ from {expect}; --update accepts them")
     else:
+        diff = differences(boards, expect)
+        if diff:
+            print(*map(printable, diff), sep="\n")
+            raise NewspopError(f"the boards differ from {expect}; --update accepts them")
         remark(f"the boards match {expect}")

@@ -57,19 +57,24 @@ def train(
     from newspop_models.paper2.gain import PaperGain
     from newspop_models.per_topic import PerTopic
 
-    estimator, about, name = None, "", recipe.strip().lower()
+    name = recipe.strip().lower()
     if name in POST_RECIPES or any(holds_labelled_posts(file, file_options.mapping) for file in files):
         train_on_posts(files, out, name, file_options)
         return
     if name == "time":
         raise NewspopError("time predicts no count, so it cannot be trained; the hot board favours new items")
+    estimator = None
+    about = ""
     if name != "default":
         with refusing_bad_settings():
             estimator = PerTopic(named_model(name, settings()))
-        if lexicon := getattr(estimator.estimator, "lexicon", None):
+        lexicon = getattr(estimator.estimator, "lexicon", None)
+        if lexicon:
             about = f", with the lexicon {lexicon.name}"
+    gain_model = None if hourly == "default" else PaperGain()
     with replacing(out) as file:
         examples = read_examples(files, replace(rules, forecast=False), file_options)
         with progress("fitting", None):
-            file.write(dump_scorer(fit(examples, rules, estimator, None if hourly == "default" else PaperGain())))
+            scorer = fit(examples, rules, estimator, gain_model)
+            file.write(dump_scorer(scorer))
     remark(f"fitted on {counted(len(examples), 'item')}{about}; wrote {out}")

@@ -1,4 +1,4 @@
-"""Carry out one of paper 1's three experiments, from files to output."""
+"""Run one of paper 1's three experiments, from files to output."""
 
 import json
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Request:
     step: int = 0
 
 
-def carry_out(request: Request) -> None:
+def run(request: Request) -> None:
     settings = request.settings
     with refusing_bad_settings():
         models = {name: named_model(name, settings, EXPERIMENT_NAMES) for name in request.models or EXPERIMENT_NAMES}
@@ -60,7 +60,9 @@ def carry_out(request: Request) -> None:
             topics, lambda topic: _trials(request, pool, topic), models, groups, request.jobs or -1
         )
 
-    about = {"lexicon": settings.lexicon.name} | ({"pool": pool} if request.kind == "pool" else {})
+    about = {"lexicon": settings.lexicon.name}
+    if request.kind == "pool":
+        about["pool"] = pool
     notes = [*(group.legend() for group in groups), *(f"{name}: {value}" for name, value in about.items())]
     if request.as_json:
         print(json.dumps([row | about for result in results for row in result.rows()]))
@@ -75,12 +77,14 @@ def carry_out(request: Request) -> None:
 
 
 def _trials(request: Request, pool: str, topic: Topic) -> list[Trial]:
-    published, seed = topic.stories.published, request.settings.random_state or 0
+    published = topic.items.published
+    seed = request.settings.random_state or 0
     method = MonteCarlo(request.rules.horizon / SECOND, request.repeats, seed)
     if request.kind == "prediction":
         return prediction_trials(published, topic.counts, method, request.settings.relevance)
     if request.kind == "ranking":
         return ranking_trials(published, topic.counts, method)
-    window, step = request.rules.window / SECOND, request.step / SECOND
+    window = request.rules.window / SECOND
+    step = request.step / SECOND
     pools = topic.recorded_pools(step) if pool == "positions" else pools_from_window(published, window, step, seed)
     return pool_trials(published, topic.counts, method, pools, window)

@@ -13,7 +13,9 @@ from newspop_models.paper1.recipe import SAMPLERS, Recipe
 from newspop_models.relevance import Relevance
 from newspop_models.utility import utility
 
-_INK, _ACCENT, _GREY = "#1f4e79", "#c0392b", "#777777"
+_INK = "#1f4e79"
+_ACCENT = "#c0392b"
+_GREY = "#777777"
 _REACH_IN_CUTOFFS = 3
 _GRID_POINTS = 300
 
@@ -51,7 +53,7 @@ def _spread(result: Result, metric: str) -> Figure:
 
 
 def _density(counts: Floats, values: Floats) -> Floats:
-    """Counts far past the plot's edge would widen the kernel until nothing showed."""
+    # Counts far past the plot's edge would widen the kernel until nothing showed.
     near = counts[counts <= 2 * values[-1]]
     if len(np.unique(near)) < 2:
         return np.zeros_like(values)
@@ -74,12 +76,13 @@ def _relevance(counts: Floats, relevance: Relevance, values: Floats) -> Figure:
 
 
 def _resampling(result: Result, settings: Recipe, relevance: Relevance, values: Floats) -> Figure:
-    stories, counts = result.topic.stories, result.topic.counts
-    features = settings.features().fit_transform(stories, counts)
+    items = result.topic.items
+    counts = result.topic.counts
+    features = settings.features().fit_transform(items, counts)
     figure = Figure((7, 4.5), layout="constrained")
     for name, axes in zip(SAMPLERS, figure.subplots(2, 2, sharex=True, sharey=True).flat, strict=True):
         recipe = clone(settings).set_params(name=f"mars+{name}", search=False)
-        _, resampled = recipe.regressor(stories, counts).sampler.fit_resample(features, counts)
+        _, resampled = recipe.regressor(items, counts).sampler.fit_resample(features, counts)
         axes.plot(values, _density(counts, values), color=_ACCENT, linestyle="dashed")
         axes.plot(values, _density(resampled, values), color=_INK)
         axes.axvline(relevance.cutoff_, color=_GREY, linewidth=1)

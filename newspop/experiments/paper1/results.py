@@ -1,4 +1,4 @@
-"""Run an experiment on each topic, and lay out what came of it."""
+"""Run an experiment's trials on each topic, and make tables of the results."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -96,7 +96,9 @@ def _cell(value: float | None, metric: str) -> str:
 
 
 def _verdict(model: str, other: str, beaten: Sequence[str]) -> str:
-    return "" if other == model else "yes" if other in beaten else "no"
+    if other == model:
+        return ""
+    return "yes" if other in beaten else "no"
 
 
 def run_experiment(
@@ -119,7 +121,7 @@ def run_experiment(
                 remark(f"left out the topic {topic.name}: it has {too_small}")
                 continue
             outcomes = []
-            for outcome in run_trials(models, topic.stories, topic.counts, trials, jobs):
+            for outcome in run_trials(models, topic.items, topic.counts, trials, jobs):
                 outcomes.append(outcome)
                 advance(1)
             results.append(Result(topic, Comparison(outcomes), groups))

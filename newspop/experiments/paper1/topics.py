@@ -1,4 +1,4 @@
-"""Files as the experiments see them: settled items by topic, and where they stood on a page."""
+"""The input of paper 1's experiments: each topic's settled items, and their positions on a page."""
 
 import asyncio
 from collections.abc import Sequence
@@ -30,18 +30,27 @@ class Topic:
     name: str
     examples: Sequence[Example]
     """In order of publication."""
-    stories: ItemTable
+    items: ItemTable
     counts: Floats
     placed: Sequence[Reading]
     """The readings that give a position, of any topic."""
     links: LinkRules
 
     def recorded_pools(self, step_seconds: float) -> Pools:
-        rows = {(False, example.id): row for row, example in enumerate(self.examples)}
-        rows |= {(True, self.links.key(canonical_url(e.url))): row for row, e in enumerate(self.examples) if e.url}
-        seen = [(r.observed / SECOND, rows.get(self.links.target(r), -1), r.position) for r in self.placed]
-        times, found, positions = np.array([s for s in seen if s[1] >= 0], dtype=float).reshape(-1, 3).T
-        return pools_from_positions(times, found.astype(np.intp), positions, step_seconds)
+        """The pools of the items that readings place on a page."""
+        # A reading's target is (False, id) or (True, link key).
+        rows = {}
+        for row, example in enumerate(self.examples):
+            rows[False, example.id] = row
+            if example.url:
+                rows[True, self.links.key(canonical_url(example.url))] = row
+        sightings = []
+        for reading in self.placed:
+            target = self.links.target(reading)
+            if target in rows:
+                sightings.append((reading.observed / SECOND, rows[target], reading.position))
+        times, item_rows, positions = np.array(sightings, dtype=float).reshape(-1, 3).T
+        return pools_from_positions(times, item_rows.astype(np.intp), positions, step_seconds)
 
 
 def read_topics(files: Sequence[Path], rules: Rules, file_options: FileOptions, with_positions: bool) -> list[Topic]:
@@ -52,8 +61,16 @@ def read_topics(files: Sequence[Path], rules: Rules, file_options: FileOptions, 
             examples = sorted(asyncio.run(settling), key=attrgetter("published"))
         readings = (event for event in events if isinstance(event, Reading)) if with_positions else ()
         placed = [event for event in readings if event.position is not None]
-    stories, counts = item_table_of(examples), np.array([example.count for example in examples], dtype=float)
+    items = item_table_of(examples)
+    counts = np.array([example.count for example in examples], dtype=float)
     return [
-        Topic(name, [examples[row] for row in rows], stories.take(rows), counts[rows], placed, rules.links)
-        for name, rows in stories.rows_by_topic().items()
+        Topic(
+            name=name,
+            examples=[examples[row] for row in rows],
+            items=items.take(rows),
+            counts=counts[rows],
+            placed=placed,
+            links=rules.links,
+        )
+        for name, rows in items.rows_by_topic().items()
     ]

@@ -1,4 +1,4 @@
-"""Carry out paper 2's experiment, from files to its three tables."""
+"""Run paper 2's experiment, from files to its three tables."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from newspop.experiments.paper2.courses import hours_of_courses, recorded_courses
-from newspop.experiments.paper2.link_hours import has_link_hours, link_courses
+from newspop.experiments.paper2.link_hours import has_link_hours, link_series
+from newspop.experiments.paper2.series import hours_of_series, recorded_series
 from newspop.files.opening import FileOptions, file_reader, merged_events
 from newspop.files.output import make_folder
 from newspop.offline.training import refusing_bad_settings
@@ -74,9 +74,9 @@ class _Plan(NamedTuple):
         return sum(len(test) for _, test in self.splits)
 
 
-def carry_out(request: Request) -> None:
+def run(request: Request) -> None:
     with refusing_bad_settings():
-        chosen = list(map(Entry.named, request.models))
+        chosen = _entries(*request.models)
         hours = _read_hours(request)
         plans = _plans(request, hours, chosen)
         if request.report:
@@ -103,21 +103,30 @@ def _read_hours(request: Request) -> Hours:
         raise NewspopError(f"{linked[0]} holds link-hour rows, which go with neither a recording nor --platform")
     with file_reader(Rules().horizon, request.file_options) as reader:
         if linked:
-            return hours_of_courses(list(link_courses(linked, reader)))
+            return hours_of_series(list(link_series(linked, reader)))
         with merged_events(reader, request.files) as events:
             platform = request.platform and request.platform.casefold()
-            return hours_of_courses(list(recorded_courses(events, platform, request.links)))
+            return hours_of_series(list(recorded_series(events, platform, request.links)))
 
 
 def _plans(request: Request, hours: Hours, chosen: Sequence[Entry]) -> list[_Plan]:
-    """As in the paper, tables 1 and 2 never see the test."""
+    """The tables to make. As in the paper, tables 1 and 2 never see the test."""
     held_out = hours.split_in_time(request.test_share)
-    finalists = chosen or list(map(Entry.named, (f"{_BEST}+raw", *_ON_A_LOG_SCALE, *OURS)))
-    test = _Plan(3, "the held-out test", finalists, hours, [held_out])
+    test = _Plan(3, "the held-out test", chosen or _entries(f"{_BEST}+raw", *_ON_A_LOG_SCALE, *OURS), hours, [held_out])
     if chosen and request.split == "time":
         return [test]
-    known = hours.take(held_out[0])
-    splits = [known.split_in_time(_VALIDATION_SHARE)] if request.split == "time" else known.folds(request.seed)
-    models = _Plan(1, "models", chosen or list(map(Entry.named, (*_MODELS, *_ON_A_LOG_SCALE, *OURS))), known, splits)
+
+    training_rows, _ = held_out
+    training = hours.take(training_rows)
+    splits = [training.split_in_time(_VALIDATION_SHARE)] if request.split == "time" else training.folds(request.seed)
+    models = _Plan(1, "models", chosen or _entries(*_MODELS, *_ON_A_LOG_SCALE, *OURS), training, splits)
+    if chosen:
+        return [models]
+
     ablation = [Entry.named("m5p+raw", GROUPS[:size]) for size in range(1, len(GROUPS) + 1)]
-    return [models] if chosen else [models, _Plan(2, "features, with m5p+raw", ablation, known, splits), test]
+    features = _Plan(2, "features, with m5p+raw", ablation, training, splits)
+    return [models, features, test]
+
+
+def _entries(*names: str) -> list[Entry]:
+    return [Entry.named(name) for name in names]

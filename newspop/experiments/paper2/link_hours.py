@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from newspop.experiments.paper2.courses import Course, Hour, Point
+from newspop.experiments.paper2.series import Hour, ItemSeries, Point
 from newspop.files.recording import FileReader
 from newspop.files.row_events import Line
 from newspop.files.rows import Row, read_rows
@@ -30,6 +30,7 @@ _COLUMNS = {
     "title": ("title",),
 }
 """The fields after the line number, in the paper's order, with the names that a header may give them."""
+_FIELD_COUNT = 1 + len(_COLUMNS)
 _SUBSECTIONS = ("manchete", "headlines", "related", "footer", "null")
 _HEADLESS = re.compile(r"\[?\d+(?:\] \[|([,;\t|])\"?)\d{4}-\d\d-\d\d[ T]\d\d:")
 
@@ -45,7 +46,7 @@ class _Entry(NamedTuple):
 
 
 def has_link_hours(path: Path) -> bool:
-    """A pipe cannot be looked into, and is taken to be a recording."""
+    """Whether the file holds link-hour rows. A pipe can be read only once, so it is taken to be a recording."""
     if not path.is_file():
         return False
     with suppress(NewspopError), closing(_rows(path)) as rows:
@@ -56,24 +57,24 @@ def has_link_hours(path: Path) -> bool:
     return False
 
 
-def link_courses(paths: Sequence[Path], reader: FileReader) -> Iterator[Course]:
-    """A story that is in two places in one hour gets the clicks of both, and the better place."""
-    stories: dict[str, list[_Entry]] = defaultdict(list)
+def link_series(paths: Sequence[Path], reader: FileReader) -> Iterator[ItemSeries]:
+    """Each item's series. An item in two places in one hour gets the clicks of both, and the better position."""
+    entries_by_id: dict[str, list[_Entry]] = defaultdict(list)
     for path in paths:
         style = FileStyle(path, partial(_entry, reader), reader.mapping.style, whole=True)
         for number, entry in style.parsed(_rows(path)):
             if isinstance(entry, BadEvent):
                 reader.refuse(Line(str(path), number), entry)
             else:
-                stories[entry.news_id].append(entry)
-    if not stories:
+                entries_by_id[entry.news_id].append(entry)
+    if not entries_by_id:
         raise NewspopError(f"{paths[0]}: no usable row")
-    others = sorted({entry.subsection for entries in stories.values() for entry in entries} - set(_SUBSECTIONS))
+    others = sorted({entry.subsection for entries in entries_by_id.values() for entry in entries} - set(_SUBSECTIONS))
     positions = {name: position for position, name in enumerate([*_SUBSECTIONS, *others], 1)}
-    return (_course(sorted(entries), positions) for entries in stories.values())
+    return (_series(sorted(entries), positions) for entries in entries_by_id.values())
 
 
-def _course(entries: Sequence[_Entry], positions: dict[str, int]) -> Course:
+def _series(entries: Sequence[_Entry], positions: dict[str, int]) -> ItemSeries:
     by_start: dict[int, list[_Entry]] = defaultdict(list)
     for entry in entries:
         by_start[entry.time].append(entry)
@@ -86,12 +87,23 @@ def _course(entries: Sequence[_Entry], positions: dict[str, int]) -> Course:
         points.append(Point(start, total, min(positions[entry.subsection] for entry in together)))
         hours.append(Hour(start, sum(entry.clicks for entry in together), start + HOUR))
         total += hours[-1].gain
-    time, channel, section, _, news_id, _, title = entries[0]
-    return Course(
-        News(time, news_id, title, None, [section], channel, None, None, [], time, time, None, Line("", 0)),
-        points,
-        hours,
+    first = entries[0]
+    news = News(
+        arrival=first.time,
+        id=first.news_id,
+        title=first.title,
+        headline=None,
+        topics=[first.section],
+        source=first.channel,
+        url=None,
+        link=None,
+        aliases=[],
+        published=first.time,
+        claimed=first.time,
+        updated=None,
+        origin=Line("", 0),
     )
+    return ItemSeries(news, points, hours)
 
 
 def _rows(path: Path) -> Any:
@@ -108,8 +120,10 @@ def _headless_rows(path: Path, delimiter: str | None) -> Iterator[tuple[int, Row
                 yield number, BadEvent("the row is over 1 MB")
             elif line:
                 cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else line[1:-1].split("] [", 7)
-                fields = dict(zip(_COLUMNS, cells[1:], strict=False))
-                yield number, fields if len(cells) == 8 else BadEvent(f"the row has {len(cells)} fields, not 8")
+                if len(cells) == _FIELD_COUNT:
+                    yield number, dict(zip(_COLUMNS, cells[1:], strict=True))
+                else:
+                    yield number, BadEvent(f"the row has {len(cells)} fields, not {_FIELD_COUNT}")
 
 
 def _fields(row: dict[str, Any]) -> dict[str, str]:
@@ -121,7 +135,8 @@ def _fields(row: dict[str, Any]) -> dict[str, str]:
 
 def _entry(reader: FileReader, row: dict[str, Any], style: Style) -> _Entry:
     fields: dict[str, Any] = {"channel": "", "section": "", "subsection": "null"} | _fields(row)
-    if missing := [name for name in _COLUMNS if name not in fields]:
+    missing = [name for name in _COLUMNS if name not in fields]
+    if missing:
         raise BadEvent(f"{missing[0]} is required")
     if re.search("[\ud800-\udfff]", fields["title"]):
         raise BadEvent("the title is not in UTF-8")

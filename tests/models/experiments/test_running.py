@@ -15,19 +15,19 @@ from tests.synthetic_news import news
 
 LEXICON = Lexicon("tiny", {"great": 1})
 TABLE = news(200)
-STORIES, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
+ITEMS, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
 TRIAL = Trial(np.arange(10, 150), np.arange(160, 200), judge=dict)
 MODELS = {name: Recipe(name, lexicon=LEXICON) for name in ("mars+under", "bandari", "svm+smoter")}
 
 
-def scores(models, stories=STORIES, counts=COUNTS):
-    (outcome,) = run_trials(models, stories, counts, [TRIAL], jobs=1)
+def scores(models, items=ITEMS, counts=COUNTS):
+    (outcome,) = run_trials(models, items, counts, [TRIAL], jobs=1)
     return {name: values.tolist() for name, values in outcome.items()}
 
 
 def test_all_models_get_the_same_split_and_score_as_they_would_alone():
     models = MODELS | {"source": SourceAverage()}
-    train, test = STORIES.take(TRIAL.train), STORIES.take(TRIAL.test)
+    train, test = ITEMS.take(TRIAL.train), ITEMS.take(TRIAL.test)
     alone = {
         name: clone(model).fit(train, COUNTS[TRIAL.train]).predict(test).tolist() for name, model in models.items()
     }
@@ -44,8 +44,8 @@ def test_shared_features_are_fitted_once(monkeypatch):
 def test_neither_a_recipe_nor_its_search_learns_from_the_test():
     models = MODELS | {"searched": Recipe("mars+under", lexicon=LEXICON, search=True)}
     counts = np.where(np.isin(np.arange(200), TRIAL.train), COUNTS, np.nan)
-    stories = replace(STORIES, title=[*STORIES.title[:161], *["Glacier melts"] * 39])
-    changed, expected = scores(models, stories, counts), scores(models)
+    items = replace(ITEMS, title=[*ITEMS.title[:161], *["Glacier melts"] * 39])
+    changed, expected = scores(models, items, counts), scores(models)
     assert {name: row[0] for name, row in changed.items()} == {name: row[0] for name, row in expected.items()}
 
 

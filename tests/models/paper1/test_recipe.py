@@ -13,7 +13,7 @@ from tests.synthetic_news import HOUR, START, news
 
 LEXICON = Lexicon("tiny", {"great": 1})
 TABLE = news(150)
-STORIES, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
+ITEMS, COUNTS = as_item_table(TABLE), np.array(TABLE["count"], dtype=float)
 
 
 @pytest.mark.parametrize("name", ["bandari", "svm+over", "mars", "mars+under", "mars+smoter", "mars+is"])
@@ -24,7 +24,7 @@ def test_a_recipe_finds_the_hits(name):
 
 
 def test_the_settings_reach_the_sampler_and_the_learner():
-    regressor = Recipe("rf+smoter", under=0.4, over=3, random_state=7).regressor(STORIES, COUNTS)
+    regressor = Recipe("rf+smoter", under=0.4, over=3, random_state=7).regressor(ITEMS, COUNTS)
     assert (regressor.sampler.under, regressor.sampler.over, regressor.sampler.random_state) == (0.4, 3, 7)
     assert regressor.estimator.random_state == 7
 
@@ -61,7 +61,7 @@ def search_among(monkeypatch, candidates, counts=COUNTS):
     monkeypatch.setitem(recipe.LEARNERS, "mars", Scripted)
     monkeypatch.setattr(recipe, "GRID", {"estimator__choice": list(candidates)})
     model = Recipe("mars", relevance=RARE_FROM_100, lexicon=LEXICON, search=True)
-    return model.regressor(STORIES, counts).estimator.choice
+    return model.regressor(ITEMS, counts).estimator.choice
 
 
 @pytest.mark.parametrize("left_out", [0, 1, 5])
@@ -90,7 +90,7 @@ def test_search_fits_on_settled_items_and_is_judged_on_later_ones(monkeypatch):
     monkeypatch.setattr(PaperFeatures, "fit", lambda self, X, y: fitted.append(X.published) or fit(self, X, y))
     monkeypatch.setattr(recipe, "_merit", lambda true, *_: judged.append(true.tolist()) or 0)
 
-    Recipe("mars+under", lexicon=LEXICON, search=True, horizon_seconds=10 * HOUR).regressor(STORIES, COUNTS)
+    Recipe("mars+under", lexicon=LEXICON, search=True, horizon_seconds=10 * HOUR).regressor(ITEMS, COUNTS)
 
     assert [((published - START) / HOUR).tolist() for published in fitted] == [list(range(90))]
     assert judged == [COUNTS[100:].tolist()] * (2 * 2 * 2 * 3)

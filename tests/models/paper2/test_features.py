@@ -11,8 +11,8 @@ TITLES = ["The United States and the market", "A market in the United States", "
 
 def given(titles, sources=None):
     same = np.ones(len(titles))
-    snapshots = Trails.of([[0, 50, 9, 60, 70, 4]] * len(titles), same * 2.5 * HOUR, same, same * 27 * HOUR)
-    return snapshots, Context(item_table(titles, sources), same * 3, same * 8)
+    trails = Trails.of([[0, 50, 9, 60, 70, 4]] * len(titles), same * 2.5 * HOUR, same, same * 27 * HOUR)
+    return trails, Context(item_table(titles, sources), same * 3, same * 8)
 
 
 def test_every_feature_of_a_row():
@@ -26,7 +26,7 @@ def test_every_feature_of_a_row():
     }
 
 
-def test_a_story_counts_once_towards_key_phrases_however_many_hours_it_has():
+def test_an_item_counts_once_towards_key_phrases_however_many_hours_it_has():
     titles = [*TITLES, *["Volcano"] * 20]
     assert HourFeatures(n_phrases=1).fit(given(titles), np.ones(23)).phrases_ == ["market"]
 

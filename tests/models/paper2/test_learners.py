@@ -12,9 +12,9 @@ from newspop_models.paper2.reptree import RepTree
 
 
 def kinked(size, seed=0, noise=0.1):
-    chance = np.random.default_rng(seed)
-    X = chance.uniform(-1, 1, (size, 4)).round(2)
-    return X, np.where(X[:, 0] > 0, 3 * X[:, 1], 2 - X[:, 2]) + chance.normal(0, noise, size)
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (size, 4)).round(2)
+    return X, np.where(X[:, 0] > 0, 3 * X[:, 1], 2 - X[:, 2]) + rng.normal(0, noise, size)
 
 
 def error(model):

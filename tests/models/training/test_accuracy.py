@@ -13,11 +13,11 @@ COUNTS = np.array([*range(1, 39), 1000, 2000], dtype=float)
 @pytest.fixture
 def accuracy():
     """Forty items of one day. Each is read at 1 h, at half its count, and scored rightly from 3 h on."""
-    stories = as_item_table({"title": [""] * 40, "topic": ["news"] * 40, "published_at": np.arange(40.0)})
-    trails = Trails.of([[HOUR, count / 2, -1] for count in COUNTS], np.zeros(40), np.zeros(40), stories.published)
-    held = np.tile([0.0, 0, 10, 0.5], (40, len(AGES), 1))
-    held[:, AGES.index(3 * HOUR) :, 0] = COUNTS[:, None]
-    return Accuracy.of_backtest(TrainingSet(stories, COUNTS, trails, held), 48 * HOUR)
+    items = as_item_table({"title": [""] * 40, "topic": ["news"] * 40, "published_at": np.arange(40.0)})
+    trails = Trails.of([[HOUR, count / 2, -1] for count in COUNTS], np.zeros(40), np.zeros(40), items.published)
+    past_estimates = np.tile([0.0, 0, 10, 0.5], (40, len(AGES), 1))
+    past_estimates[:, AGES.index(3 * HOUR) :, 0] = COUNTS[:, None]
+    return Accuracy.of_backtest(TrainingSet(items, COUNTS, trails, past_estimates), 48 * HOUR)
 
 
 def test_scores_are_judged_as_they_were_held_at_each_age(accuracy):

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from newspop.experiments.paper2.courses import hours_of_courses, recorded_courses
-from newspop.experiments.paper2.link_hours import link_courses
+from newspop.experiments.paper2.link_hours import link_series
+from newspop.experiments.paper2.series import hours_of_series, recorded_series
 from newspop.files.recording import FileReader
 from newspop_models.forecast.next_hour import BoostedGain
 from newspop_models.paper2.features import HourFeatures
@@ -20,7 +20,7 @@ START = 450_000 * HOUR
 HEADER = ["Line Number", "Date + Time", "Channel ID", "Section", "Subsection", "News ID", "Hits", "Title"]
 
 
-def story(name, at, title="A title", **more):
+def item(name, at, title="A title", **more):
     return {"id": name, "title": title, "topic": "tech", "published_at": START + at, **more}
 
 
@@ -35,19 +35,19 @@ def write(path, events):
 
 def hours_in(tmp_path, events, platform=None):
     with FileReader(48 * HOUR * 1000, pytest.fail).merged([write(tmp_path / "events.jsonl", events)]) as merged:
-        return hours_of_courses(list(recorded_courses(merged, platform, LinkRules())))
+        return hours_of_series(list(recorded_series(merged, platform, LinkRules())))
 
 
 def synthetic_recording(size):
-    chance, events = np.random.default_rng(0), []
+    rng, events = np.random.default_rng(0), []
     for name in range(size):
-        at, pace, count = name * 1000, chance.lognormal(3, 1), 1
-        events.append(story(name, at, f"Story {'abc'[name % 3] * 4}"))
+        at, pace, count = name * 1000, rng.lognormal(3, 1), 1
+        events.append(item(name, at, f"Story {'abc'[name % 3] * 4}"))
         for _ in range(12):
-            events.append(reading(name, at, count=count, position=int(chance.integers(1, 30))))
+            events.append(reading(name, at, count=count, position=int(rng.integers(1, 30))))
             events.append(reading(name, at, count=count // 2, platform="other") if name % 2 else events[-1])
-            gap = int(chance.integers(1500, 2500))
-            at, count, pace = at + gap, count + int(chance.poisson(pace * gap / HOUR)), pace * 0.9
+            gap = int(rng.integers(1500, 2500))
+            at, count, pace = at + gap, count + int(rng.poisson(pace * gap / HOUR)), pace * 0.9
     return events
 
 
@@ -77,16 +77,16 @@ def recording(tmp_path_factory):
 
 def test_gains_are_interpolated_but_what_is_known_is_not(tmp_path):
     counts = {0.5: 10, 1.5: 30, 1.75: 0, 2.5: 70, 3.5: 80}
-    hours = hours_in(tmp_path, [story("a", 0), *(reading("a", at * HOUR, count=count) for at, count in counts.items())])
+    hours = hours_in(tmp_path, [item("a", 0), *(reading("a", at * HOUR, count=count) for at, count in counts.items())])
     assert hours.gains.tolist() == [30, 25]
-    assert hours.snapshots.counts().tolist() == [10, 30]
+    assert hours.trails.counts().tolist() == [10, 30]
     assert hours.last_hour == pytest.approx([np.nan, 20], nan_ok=True)
     assert ((hours.known - START) / HOUR).tolist() == [2.5, 3.5]
 
 
 def test_an_hour_that_starts_in_a_gap_of_over_two_hours_is_left_out(tmp_path):
     times = (0.5, 2.5, 5.5, 6, 9, 10)
-    hours = hours_in(tmp_path, [story("a", 0), *(reading("a", at * HOUR, count=10 * at) for at in times)])
+    hours = hours_in(tmp_path, [item("a", 0), *(reading("a", at * HOUR, count=10 * at) for at in times)])
     assert ((hours.starts - START) / HOUR).tolist() == [1, 2, 9]
     assert hours.gains.tolist() == [10, 10, 10]
 
@@ -96,7 +96,7 @@ def test_the_last_hour_is_scaled_by_the_factor_of_the_training_hours(tmp_path):
     events = []
     for name in range(40):
         counts = [0, 64, 96, 112, 120] if name < 20 else [0, 10, 20, 30, 40]
-        events.append(story(name, name * 5 * HOUR))
+        events.append(item(name, name * 5 * HOUR))
         events += [reading(name, (name * 5 + age) * HOUR, count=count) for age, count in enumerate(counts)]
     plain, scaled = rows(write(tmp_path / "events.jsonl", events), "--models", "last-hour,scaled-last-hour")
     assert (plain["mae"], scaled["mae"]) == pytest.approx((54 / 4, (54 + 3 * 5) / 4))
@@ -115,17 +115,17 @@ def test_no_feature_changes_with_anything_that_came_after_the_hour_began(tmp_pat
         else event
         for event in events
     ]
-    changed += [story(name, 0, "Story aaaa", received_at=START + cut + 1) for name in (1, 20, "new")]
+    changed += [item(name, 0, "Story aaaa", received_at=START + cut + 1) for name in (1, 20, "new")]
     changed += [reading(25, cut - 1, count=9000, received_at=START + cut + 1)]
     first, second = hours_in(tmp_path, events), hours_in(tmp_path, changed)
-    default = BoostedGain().fit(first.snapshots, None, first.gains)
-    features = HourFeatures().fit((first.snapshots, first.context), first.gains)
+    default = BoostedGain().fit(first.trails, None, first.gains)
+    features = HourFeatures().fit((first.trails, first.context), first.gains)
 
     def inputs(hours, rows):
         part = hours.take(np.flatnonzero(rows(hours.starts - START)))
-        paper = features.transform((part.snapshots, part.context))
-        trails = [part.snapshots.points[a:b].tolist() for a, b in zip(*part.snapshots[1:3], strict=True)]
-        return paper.tolist(), trails, default.predict(part.snapshots).tolist(), np.nan_to_num(part.last_hour).tolist()
+        paper = features.transform((part.trails, part.context))
+        trails = [part.trails.points[a:b].tolist() for a, b in zip(*part.trails[1:3], strict=True)]
+        return paper.tolist(), trails, default.predict(part.trails).tolist(), np.nan_to_num(part.last_hour).tolist()
 
     assert inputs(first, lambda at: at <= cut) == inputs(second, lambda at: at <= cut)
     after = (inputs(hours, lambda at: at == cut + HOUR) for hours in (first, second))
@@ -141,7 +141,7 @@ def test_training_has_only_gains_that_were_known_when_the_test_began(tmp_path):
 
 
 def test_increments_links_other_platforms_and_repeated_titles(tmp_path):
-    events = [story("a", 0, url="https://x.org/a"), story("b", 1.5 * HOUR, " a TITLE")]
+    events = [item("a", 0, url="https://x.org/a"), item("b", 1.5 * HOUR, " a TITLE")]
     events += [{"url": "http://x.org/a/", "observed_at": START + at * HOUR, "delta": at} for at in range(1, 5)]
     events += [reading("a", at * HOUR, count=100 * at, platform="Mastodon") for at in (2, 3)]
     hours = hours_in(tmp_path, events)
@@ -159,7 +159,7 @@ def test_models_gives_one_row_for_each_name_and_the_default_is_best(recording):
     assert found[0]["cae"] == pytest.approx(found[0]["mae"] * found[0]["hours"])
 
 
-def test_ten_folds_put_a_story_on_both_sides_which_flatters_a_model(tmp_path):
+def test_ten_folds_put_an_item_on_both_sides_which_flatters_a_model(tmp_path):
     table = [[*row[:2], row[5], "geral", "footer", row[5], 2 ** (row[5] * 5 % 7), "T"] for row in link_rows(400)]
     path = write_table(tmp_path / "links.csv", [HEADER, *table])
     (folds,), (time,) = (rows(path, "--models", "m5p", "--split", split) for split in ("10-fold", "time"))
@@ -200,9 +200,9 @@ def test_a_link_hour_knows_its_place_and_only_earlier_clicks(tmp_path):
         [3, "2011-03-08 21:00:00", 2, "geral", "manchete", 9, 7, "T"],
         [4, "2011-03-08 23:00:00", 2, "geral", "null", 9, 5, "T"],
     ]
-    hours = hours_of_courses(list(link_courses([write_table(tmp_path / "a.csv", table)], FileReader(1, pytest.fail))))
+    hours = hours_of_series(list(link_series([write_table(tmp_path / "a.csv", table)], FileReader(1, pytest.fail))))
     assert hours.gains.tolist() == [40, 7, 5]
-    assert hours.snapshots.points[hours.snapshots.ends - 1].tolist() == [[0, 0, 2], [HOUR, 40, 1], [3 * HOUR, 47, 5]]
+    assert hours.trails.points[hours.trails.ends - 1].tolist() == [[0, 0, 2], [HOUR, 40, 1], [3 * HOUR, 47, 5]]
     assert hours.last_hour[1:].tolist() == [40, 0]
 
 
@@ -229,8 +229,8 @@ def test_a_link_hours_point_is_not_taken_for_a_decimal_and_case_is_ignored(tmp_p
     assert "--decimal-mark" in refusal("experiment", "hourly", path)
     with path.open("a") as file:
         file.write("2,2011-03-08 21:00,2,geral,footer,9,1.000.000,T\n")
-    (course,) = link_courses([path], FileReader(1, pytest.fail))
-    assert ([hour.gain for hour in course.hours], course.news.topics) == ([2336, 1_000_000], ["geral"])
+    (series,) = link_series([path], FileReader(1, pytest.fail))
+    assert ([hour.gain for hour in series.hours], series.news.topics) == ([2336, 1_000_000], ["geral"])
 
 
 def test_refusals_name_their_cause(recording, tmp_path):
@@ -242,4 +242,4 @@ def test_refusals_name_their_cause(recording, tmp_path):
     assert "no reading is from 'x'" in refused(recording, "--platform", "x")
     assert "too few hours" in refused(links)
     assert "link-hour rows" in refused(links, recording)
-    assert "no item has a whole hour" in refused(write(tmp_path / "history.jsonl", [story("a", 0, count=5)]))
+    assert "no item has a whole hour" in refused(write(tmp_path / "history.jsonl", [item("a", 0, count=5)]))

@@ -21,7 +21,8 @@ from tests import post_samples, servers, synthetic_news
 from tests.in_process import run
 from tests.servers import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RESEARCH = ROOT / "docs/research"
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PACKAGES = [ROOT / "stream/newspop_stream", ROOT / "models/newspop_models"]
 USERS_OWN = {"views.py"}
@@ -36,7 +37,7 @@ SHORTER = {
     "newsworthiness": "--models nb@lengths --folds 2 --no-tagger",
 }
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page, language):
@@ -213,11 +214,16 @@ def test_source_files_and_modules_exist(page):
         assert hasattr(import_module(parent), name) if name[0].isupper() else find_spec(module), module
 
 
+def test_the_research_index_leads_to_every_research_page():
+    linked = set(re.findall(r"\]\(([\w-]+\.md)", prose(RESEARCH / "README.md")))
+    assert linked == {page.name for page in RESEARCH.glob("*.md")} - {"README.md"}
+
+
 def test_the_papers_names_are_in_their_files():
-    named = re.findall(r"\]\(([^)]+\.py)\): ((?:`\w+`(?:, )?)+)", prose(ROOT / "docs/papers.md"))
+    named = re.findall(r"\]\(([^)]+\.py)\): ((?:`\w+`(?:, )?)+)", prose(RESEARCH / "README.md"))
     assert named
     for path, names in named:
-        defined = re.findall(r"^(?:class|def) (\w+)", (ROOT / "docs" / path).read_text(), re.MULTILINE)
+        defined = re.findall(r"^(?:class|def) (\w+)", (RESEARCH / path).read_text(), re.MULTILINE)
         assert set(re.findall(r"\w+", names)) <= set(defined), path
 
 

@@ -48,13 +48,11 @@ async def apply(engine, kind, messages):
 
 async def keep_changing(engine, items, changing):
     """Half of the readings go to a few leaders, so that the first page changes all the time."""
-    chance, totals = random.Random(0), count(1000)
+    rng, totals = random.Random(0), count(1000)
     for due in count(time.monotonic(), TICK_SECONDS):
         await asyncio.sleep(max(due - time.monotonic(), 0))
         if changing.is_set():
-            ids = [
-                chance.randrange(chance.choice([200, items])) for _ in range(int(READINGS_PER_SECOND * TICK_SECONDS))
-            ]
+            ids = [rng.randrange(rng.choice([200, items])) for _ in range(int(READINGS_PER_SECOND * TICK_SECONDS))]
             await apply(engine, "feedback", [{"id": number, "count": next(totals)} for number in ids])
 
 
@@ -65,12 +63,12 @@ async def run_engine(history, model, items, redis, port, filled, changing):
         if redis:
             await store.claim("workers", Rules())
         await seed(store, model.read_bytes(), wall_time())
-        engine, chance = Engine(store, Rules(), open_scorer(model.read_bytes(), "the model", None)), random.Random(0)
+        engine, rng = Engine(store, Rules(), open_scorer(model.read_bytes(), "the model", None)), random.Random(0)
         news = traffic.news(traffic.read_history(history), items)
         while batch := list(islice(news, 5000)):
             for message in batch:
-                message["topic"] = f"topic{chance.randrange(TOPICS)}"
-                message["published_at"] = format_time(wall_time() - chance.randrange(40 * HOUR))
+                message["topic"] = f"topic{rng.randrange(TOPICS)}"
+                message["published_at"] = format_time(wall_time() - rng.randrange(40 * HOUR))
             await apply(engine, "news", batch)
         filled.set()
         serving = [] if redis else [serve_http(Backend(store, partial(Status.read, store)), Web(("127.0.0.1", port)))]
@@ -121,13 +119,11 @@ def milliseconds(connection, path, body=None):
 
 def cases(rows, items):
     """Each makes a request. An age that filters nothing, but is new, defeats the cache."""
-    chance, unique = random.Random(0), count(100)
+    rng, unique = random.Random(0), count(100)
 
     def rerank(known):
-        live = [{"id": chance.randrange(items)} for _ in range(known)]
-        new = [
-            {name: row[name] for name in ("title", "headline", "source")} for row in chance.sample(rows, 100 - known)
-        ]
+        live = [{"id": rng.randrange(items)} for _ in range(known)]
+        new = [{name: row[name] for name in ("title", "headline", "source")} for row in rng.sample(rows, 100 - known)]
         return "/api/rerank", json.dumps({"items": live + new, "topic": "topic0"}).encode()
 
     return {

@@ -19,9 +19,9 @@ WORDS = ["the", "council", "says", "interest", "rates", "will", "rise", "après"
 TICK_SECONDS = 0.01
 
 
-def synthetic_item(chance, name):
+def synthetic_item(rng, name):
     def words(count):
-        return " ".join(chance.choices(WORDS, k=count))
+        return " ".join(rng.choices(WORDS, k=count))
 
     link = f"https://paper.example/2027/{name}?utm_source=rss"
     paragraphs = "".join(f'<p>{words(30)} <a href="{link}">{words(3)}</a> <em>{words(2)}</em></p>' for _ in range(3))
@@ -33,7 +33,7 @@ def synthetic_item(chance, name):
         author="desk@paper.example",
         category=words(1),
         description=f'<figure><img src="https://paper.example/{name}.jpg" alt=""/></figure>{paragraphs}',
-        pubDate=f"Mon, 04 Jan 2027 {chance.randrange(24):02}:{chance.randrange(60):02}:00 +0100",
+        pubDate=f"Mon, 04 Jan 2027 {rng.randrange(24):02}:{rng.randrange(60):02}:00 +0100",
     )
 
 
@@ -48,10 +48,10 @@ async def note_stalls(stalls):
 @click.option("--feeds", default=1000, show_default=True)
 @click.option("--entries", default=30, show_default=True, help="In each feed.")
 def main(feeds, entries):
-    chance, stalls = random.Random(0), []
+    rng, stalls = random.Random(0), []
     with LocalFeeds() as site, tempfile.TemporaryDirectory() as folder:
         urls = [
-            site.url(f"/{feed}", rss(*(synthetic_item(chance, f"{feed}-{entry}") for entry in range(entries))))
+            site.url(f"/{feed}", rss(*(synthetic_item(rng, f"{feed}-{entry}") for entry in range(entries))))
             for feed in range(feeds)
         ]
         source, out = Feeds(list(map(Subscription, urls)), every=300), Path(folder, "out.jsonl")

@@ -18,12 +18,12 @@ PAGE = 30
 
 def items(templated: bool) -> Iterator[dict[str, Any]]:
     """Words follow Zipf's law, and one item in ten repeats the one before. All are published at the same moment."""
-    chance = random.Random(0)
-    words = ["".join(chance.choices(ascii_lowercase, k=6)) for _ in range(30_000)]
+    rng = random.Random(0)
+    words = ["".join(rng.choices(ascii_lowercase, k=6)) for _ in range(30_000)]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
     for number in count():
         if number % 10 != 1:
-            title, lead = (" ".join(chance.choices(words, cum_weights=weights, k=size)) for size in (10, 25))
+            title, lead = (" ".join(rng.choices(words, cum_weights=weights, k=size)) for size in (10, 25))
             title = f"Where to watch match {number}: channel, stream and odds" if templated else title
         yield {
             "id": str(number),

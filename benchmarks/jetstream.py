@@ -32,12 +32,12 @@ SPACING_US = 10_000
 WORDS = ["the", "council", "says", "rates", "will", "rise", "après", "réunion", "ニュース", "today", "again", "🦋"]
 
 
-def synthetic_post(chance, time_us):
+def synthetic_post(rng, time_us):
     """A fifth share a link, with a card; others reply, or hold a picture. Returns whether this one shares."""
-    record = {"text": " ".join(chance.choices(WORDS, k=chance.randint(3, 45)))}
+    record = {"text": " ".join(rng.choices(WORDS, k=rng.randint(3, 45)))}
     blob = {"$type": "blob", "ref": {"$link": "bafkrei" + "a" * 52}, "mimeType": "image/jpeg", "size": 345_678}
-    if (kind := chance.random()) < 0.2:
-        url = f"https://www.site{chance.randrange(500)}.example/2027/01/story-{chance.randrange(40)}?utm_source=bsky"
+    if (kind := rng.random()) < 0.2:
+        url = f"https://www.site{rng.randrange(500)}.example/2027/01/story-{rng.randrange(40)}?utm_source=bsky"
         record |= {"facets": [facet(url)], "embed": card(url)}
         record["embed"]["external"] |= {"description": record["text"], "thumb": blob}
     elif kind < 0.6:
@@ -49,12 +49,12 @@ def synthetic_post(chance, time_us):
 
 
 def serve(pipe, events, start):
-    chance, shares = random.Random(0), 0
+    rng, shares = random.Random(0), 0
     with LocalJetstream() as server:
         for number in range(0, events, 2):
             time_us = start + number * SPACING_US
-            event, is_share = synthetic_post(chance, time_us)
-            is_known = chance.random() < 0.1
+            event, is_share = synthetic_post(rng, time_us)
+            is_known = rng.random() < 0.1
             server.add(event, repost(event if is_known else post(), time_us + SPACING_US))
             shares += is_share * (1 + is_known)
         server.add(post(now_us() + 3_600_000_000))  # From the future, so that every round ends on reaching it.

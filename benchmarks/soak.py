@@ -29,7 +29,7 @@ class Traffic:
 
     def __init__(self, items_per_step):
         self._items_per_step = items_per_step
-        self._chance = random.Random(0)
+        self._rng = random.Random(0)
         self._planned = defaultdict(list)
 
     def messages(self, step):
@@ -39,29 +39,29 @@ class Traffic:
         return self._planned.pop(step, [])
 
     def _plan_item(self, step, item_id):
-        chance, day = self._chance, step // STEPS_PER_DAY
+        rng, day = self._rng, step // STEPS_PER_DAY
 
         def plan(steps_later, kind, **message):
             self._planned[step + steps_later].append((kind, message))
 
         def story():
-            title = " ".join(f"word{day * 20 + chance.randrange(500)}" for _ in range(8))
-            return {"id": item_id, "title": title, "topic": f"topic-{day + chance.randrange(5)}"}
+            title = " ".join(f"word{day * 20 + rng.randrange(500)}" for _ in range(8))
+            return {"id": item_id, "title": title, "topic": f"topic-{day + rng.randrange(5)}"}
 
-        url = f"https://source-{day * 10 + chance.randrange(50)}.example/{item_id}"
+        url = f"https://source-{day * 10 + rng.randrange(50)}.example/{item_id}"
         plan(0, "news", **story(), url=url)
-        target = {"id": item_id} if chance.random() < 0.7 else {"url": url}
-        appeal = chance.lognormvariate(3, 1)
+        target = {"id": item_id} if rng.random() < 0.7 else {"url": url}
+        appeal = rng.lognormvariate(3, 1)
         for age in (1, 3, 5, 8):
             plan(age, "feedback", **target, count=round(appeal * age), platform=f"shares-{day // 3}")
         plan(2, "feedback", **target, delta=round(appeal), platform="clicks")
-        if chance.random() < 0.1:
-            plan(chance.randrange(1, 16), "news", **story(), url=f"{url}-edited")
-        if chance.random() < 0.05:
-            plan(chance.randrange(1, 8), "news", **target, deleted=True)
-        if chance.random() < 0.1:
+        if rng.random() < 0.1:
+            plan(rng.randrange(1, 16), "news", **story(), url=f"{url}-edited")
+        if rng.random() < 0.05:
+            plan(rng.randrange(1, 8), "news", **target, deleted=True)
+        if rng.random() < 0.1:
             plan(0, "feedback", **{name: f"{value}-orphan" for name, value in target.items()}, count=1)
-        if chance.random() < 0.01:
+        if rng.random() < 0.01:
             plan(0, "feedback", id=item_id, count="many")
 
 

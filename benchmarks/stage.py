@@ -42,7 +42,7 @@ class Stage(Deployment):
         """By topic and partition."""
         self._next_id = 0
         self._client = {"bootstrap.servers": rig.kafka, "log_level": 3}
-        self._chance = random.Random(0)
+        self._rng = random.Random(0)
         self.callback(self._delete_topics)
 
     def news(self, size, published=None):
@@ -55,7 +55,7 @@ class Stage(Deployment):
 
     def produce(self, producer, topic, message, keyed=True):
         key = (message.get("id") or message["url"]).encode() if keyed else None
-        partition = crc32(key) % PARTITIONS if keyed else self._chance.randrange(PARTITIONS)
+        partition = crc32(key) % PARTITIONS if keyed else self._rng.randrange(PARTITIONS)
         producer.produce(topic, msgspec.json.encode(message), key, partition)
         self.sent[topic, partition] += 1
 

@@ -32,9 +32,9 @@ def train(history, size, model):
 
 def _events(history):
     """Each count rises to the history's own on an S-curve, which the unlearned models do not expect."""
-    chance, events = random.Random(0), []
+    rng, events = random.Random(0), []
     for number, row in enumerate(history):
-        published, half_time = _START + number * MINUTE, chance.lognormvariate(0.5, 0.5)
+        published, half_time = _START + number * MINUTE, rng.lognormvariate(0.5, 0.5)
         [item] = traffic.news([row], 1, number, published)
         events.append((published, item))
         for hours in _READING_HOURS:

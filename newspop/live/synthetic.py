@@ -100,34 +100,34 @@ _ORIGIN = Line("synthetic", 0)
 
 def synthetic_events(start: int, seed: int) -> Iterator[Event]:
     """An endless stream, in order of arrival."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     waiting: list[tuple[int, int, Event]] = []
     numbers, order = count(1), count()
     # Dealt in turn, so that a page seldom shows one deed twice.
     deeds = [(topic, deed) for topic, table in _DEEDS.items() for deed in table]
-    chance.shuffle(deeds)
+    rng.shuffle(deeds)
     now = start
     for topic, deed in cycle(deeds):
-        now += round(chance.expovariate(1 / _MEAN_GAP))
+        now += round(rng.expovariate(1 / _MEAN_GAP))
         while waiting and waiting[0][0] <= now:
             yield heapq.heappop(waiting)[2]
-        for event in _story(chance, topic, deed, now, numbers):
+        for event in _story(rng, topic, deed, now, numbers):
             heapq.heappush(waiting, (event.arrival, next(order), event))
 
 
-def _story(chance: random.Random, topic: str, deed: str, now: int, numbers: Iterator[int]) -> Iterator[Event]:
+def _story(rng: random.Random, topic: str, deed: str, now: int, numbers: Iterator[int]) -> Iterator[Event]:
     """Its copies, each in another outlet, and their readings."""
-    place, subject, ending = (chance.choice(list(table)) for table in (_PLACES, _SUBJECTS[topic], _ENDINGS))
-    appeal = log(_SUBJECTS[topic][subject] * _DEEDS[topic][deed]) * 0.7 + chance.gauss(0, 0.5)
-    for copy, outlet in enumerate(chance.sample(list(_OUTLETS), chance.choice(_OUTLETS_PER_STORY))):
+    place, subject, ending = (rng.choice(list(table)) for table in (_PLACES, _SUBJECTS[topic], _ENDINGS))
+    appeal = log(_SUBJECTS[topic][subject] * _DEEDS[topic][deed]) * 0.7 + rng.gauss(0, 0.5)
+    for copy, outlet in enumerate(rng.sample(list(_OUTLETS), rng.choice(_OUTLETS_PER_STORY))):
         title = (f"{place} {subject} {deed}{ending}", f"{subject.capitalize()} in {place} {deed}{ending}")[copy % 2]
-        at = now + (chance.randrange(_COPIED_WITHIN) if copy else 0)
+        at = now + (rng.randrange(_COPIED_WITHIN) if copy else 0)
         number = next(numbers)
         item_id, link = f"synthetic-{number}", f"{outlet}/{number}"
         yield News(at, item_id, title, None, [topic], outlet, f"https://{link}", link, [], at, at, None, _ORIGIN)
-        final = _TYPICAL_COUNT * chance.lognormvariate(appeal + log(_OUTLETS[outlet]) * 0.7, 0.5)
-        fading = chance.uniform(3, 12) * HOUR
+        final = _TYPICAL_COUNT * rng.lognormvariate(appeal + log(_OUTLETS[outlet]) * 0.7, 0.5)
+        fading = rng.uniform(3, 12) * HOUR
         total = 0.0
         for before, age in pairwise([0, *_READING_AGES]):
-            total += final * (exp(-before / fading) - exp(-age / fading)) * chance.lognormvariate(0, 0.7)
+            total += final * (exp(-before / fading) - exp(-age / fading)) * rng.lognormvariate(0, 0.7)
             yield Reading(at + age, item_id, None, "synthetic", at + age, None, round(total), True, None, _ORIGIN)

@@ -94,8 +94,8 @@ class Scenario:
     def read(self, partition, *events, to, among):
         """Read one partition up to a time, as a worker does. `among` names all that are consumed."""
         start = self.run(self.store.progress()).offsets.get(partition)
-        move = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
-        self._outcomes.append(self.run(self.engine.apply(Batch(events, [move], among, max_due=None))))
+        update = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
+        self._outcomes.append(self.run(self.engine.apply(Batch(events, [update], among, max_due=None))))
 
     def item(self, id="a"):
         (document,) = self._ask(self.store.records, [f"item:{id}"])

@@ -1,7 +1,7 @@
 import pytest
 
 from newspop_stream import steady_clock
-from newspop_stream.kafka import worker_clock as present
+from newspop_stream.kafka import worker_clock
 from newspop_stream.kafka.worker_clock import WorkerClock
 from newspop_stream.times import DAY, MINUTE
 from tests.stream.scenario import START
@@ -24,7 +24,7 @@ def world(monkeypatch):
     monkeypatch.setattr(steady_clock, "uptime", lambda: world.up)
     monkeypatch.setattr(steady_clock.time, "monotonic", lambda: (world.up - world.asleep) / 1000)
     monkeypatch.setattr(steady_clock, "_our_clock", steady_clock.SteadyClock())
-    for module in (steady_clock, present):
+    for module in (steady_clock, worker_clock):
         monkeypatch.setattr(module, "wall_time", lambda: world.now() + world.own_error)
     return world
 

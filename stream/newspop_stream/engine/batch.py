@@ -16,7 +16,7 @@ from newspop_stream.times import END_OF_TIME
 class Batch:
     events: Sequence[Event] = ()
     """In order of arrival."""
-    moves: Sequence[OffsetUpdate] = ()
+    offset_updates: Sequence[OffsetUpdate] = ()
     """The new offset and time of each partition that the batch has read."""
     partitions: Collection[str] = ()
     """All the consumed partitions, whichever worker reads them: the clock is the least of their times."""
@@ -43,7 +43,7 @@ class Advance:
     """Where the stream stood before a batch, and where it will stand after it."""
 
     before: StreamState
-    moves: Sequence[OffsetUpdate]
+    offset_updates: Sequence[OffsetUpdate]
     """The batch's, corrected so that no partition's time goes back."""
     clock: int
     activity: Activity
@@ -51,14 +51,16 @@ class Advance:
 
 
 def advance_by(batch: Batch, before: StreamState, rules: Rules) -> Advance:
-    moves = [move._replace(time=max(move.time, before.times.get(move.partition, 0))) for move in batch.moves]
-    times = {**before.times, **{move.partition: move.time for move in moves}}
+    offset_updates = [
+        update._replace(time=max(update.time, before.times.get(update.partition, 0))) for update in batch.offset_updates
+    ]
+    times = {**before.times, **{update.partition: update.time for update in offset_updates}}
     clock = max(before.clock, least_time(times, batch.partitions))
     activity = Activity(before.heard, _listening_since(batch, before, times), rules)
     for partition, resumed in batch.losses.items():
         last_read = before.times.get(partition, 0)
         activity.note_loss(min(last_read, resumed), resumed)
-    return Advance(before, moves, clock, activity)
+    return Advance(before, offset_updates, clock, activity)
 
 
 def _listening_since(batch: Batch, before: StreamState, times: Mapping[str, int]) -> int:

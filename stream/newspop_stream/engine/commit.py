@@ -41,7 +41,7 @@ def build_commit(
     commit = Commit(
         clock=advance.clock,
         since=advance.activity.since,
-        moves=advance.moves,
+        offset_updates=advance.offset_updates,
         expected=working_set.loaded,
         last_write=advance.before.last_write,
         clock_read=advance.before.clock,

@@ -44,7 +44,7 @@ class Engine:
             raise NewspopError("a worker with other settings has taken over: give all the workers the same")
         advance = advance_by(batch, before, self.rules)
         due = [] if batch.max_due == 0 else await self.store.due(advance.clock, batch.max_due)
-        if not (batch.moves or batch.events or batch.rejections or batch.relinked or due):
+        if not (batch.offset_updates or batch.events or batch.rejections or batch.relinked or due):
             return Outcome()
 
         loader = Loader(self.store, self.rules, advance)

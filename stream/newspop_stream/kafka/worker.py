@@ -164,7 +164,7 @@ class Worker:
         """Redis may have lost its data since we last asked, so claim it again."""
         meta = await self._store.meta()
         await self._claim_store(was_lost=not meta, takes_over="settings" not in meta)
-        return await self._store.bookmarks()
+        return await self._store.stored_offsets()
 
     async def _commit_to_group(self) -> None:
         while True:

@@ -21,10 +21,10 @@ _BASELINES_FILE = 0
 
 
 class Learner:
-    """A round ends in one write, of the model and the place in the queue together, or in none.
+    """A round ends in one write, of the model and the offsets in the queue together, or in none.
 
     So a learner that is killed, or outrun by another, neither loses nor repeats an item. A `frozen` one only
-    measures the accuracy. The baselines for that are saved afterwards, with a place in the queue of their own.
+    measures the accuracy. The baselines for that are saved afterwards, with an offset in the queue of their own.
     """
 
     def __init__(self, store: Store, horizon: int, frozen: bool = False) -> None:
@@ -35,7 +35,7 @@ class Learner:
 
     async def is_due(self) -> bool:
         total, _ = await self._store.examples(0)
-        return (await Registry.read(self._store)).marks.is_time_to_learn(total)
+        return (await Registry.read(self._store)).offsets.is_time_to_learn(total)
 
     async def learn(self) -> Scorer | None:
         """Run a round, off the event loop, and return the new version if there is one."""
@@ -48,10 +48,10 @@ class Learner:
         stats = await asyncio.to_thread(_measure, baselines, documents, total)
         scorer = None
         if not self._frozen:
-            total, documents = await self._read_examples(registry.marks.needed)
+            total, documents = await self._read_examples(registry.offsets.needed)
             scorer, more_stats = await asyncio.to_thread(self._round, serving, registry, documents, total, clock)
             stats |= more_stats
-        registry.marks = registry.marks._replace(seen=total)
+        registry.offsets = registry.offsets._replace(seen=total)
         if not await registry.save(stats):
             return None
         await self._save_baselines(baselines)
@@ -89,9 +89,9 @@ class Learner:
         from newspop_models.model_file import dump_scorer
         from newspop_models.training.rounds import Round
 
-        round_ = Round(serving, _training_set(documents), total, registry.marks)
+        round_ = Round(serving, _training_set(documents), total, registry.offsets)
         round_.run()
-        registry.marks = round_.offsets._replace(seen=total)
+        registry.offsets = round_.offsets._replace(seen=total)
         registry.add(dump_scorer(round_.scorer), ", ".join(round_.promoted) or "recalibrated", clock)
         stats = {} if round_.drift_since is None else {"model:drift_at": format_time(clock)}
         return round_.scorer, stats

@@ -1,4 +1,4 @@
-"""The stored versions of the model, which of them serves, and the learner's place in the queue."""
+"""The stored versions of the model, which of them serves, and the learner's offsets in the queue."""
 
 from collections.abc import Mapping
 from zlib import crc32
@@ -29,7 +29,7 @@ class Version(Struct, frozen=True):
 class _Content(Struct):
     serving: int | None = None
     versions: list[Version] = []
-    marks: LearnerOffsets = LearnerOffsets()
+    offsets: LearnerOffsets = msgspec.field(default=LearnerOffsets(), name="marks")
 
 
 class Registry:
@@ -37,7 +37,8 @@ class Registry:
 
     def __init__(self, store: Store, stored: bytes | None) -> None:
         content = _Content() if stored is None else msgspec.json.decode(stored, type=_Content)
-        self.versions, self.marks = content.versions, content.marks
+        self.versions = content.versions
+        self.offsets = content.offsets
         self.serving = next((version for version in self.versions if version.number == content.serving), None)
         self._store, self._stored = store, stored
         self._files: dict[int, bytes | None] = {}
@@ -66,7 +67,7 @@ class Registry:
         """Make this the serving version."""
         number = self.versions[-1].number + 1 if self.versions else 1
         replaced = self.serving.number if self.serving else None
-        self.serving = Version(number, format_time(clock), self.marks.seen, origin, crc32(file), replaced)
+        self.serving = Version(number, format_time(clock), self.offsets.seen, origin, crc32(file), replaced)
         self._files[number] = file
         self.versions.append(self.serving)
         while len(self.versions) > KEPT_VERSIONS:
@@ -75,7 +76,7 @@ class Registry:
 
     async def save(self, stats: Mapping[str, str] = {}) -> bool:
         content = msgspec.json.encode(
-            _Content(self.serving.number if self.serving else None, self.versions, self.marks)
+            _Content(self.serving.number if self.serving else None, self.versions, self.offsets)
         )
         if self.serving:
             stats = {**stats, "model:version": str(self.serving.number), "model:made_at": self.serving.made_at}

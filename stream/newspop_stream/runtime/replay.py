@@ -63,7 +63,7 @@ class Replay:
 
     async def _apply(self, events: Sequence[Event], time: int) -> Outcome:
         await asyncio.sleep(0)  # The memory store never waits, so this is where Ctrl-C gets in.
-        move = OffsetUpdate(_PARTITION, self._offset, (self._offset or 0) + len(events), time)
-        outcome = await self.engine.apply(Batch(events, [move], [_PARTITION], max_due=None))
-        self._offset = move.end
+        update = OffsetUpdate(_PARTITION, self._offset, (self._offset or 0) + len(events), time)
+        outcome = await self.engine.apply(Batch(events, [update], [_PARTITION], max_due=None))
+        self._offset = update.end
         return outcome

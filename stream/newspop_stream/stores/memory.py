@@ -113,9 +113,9 @@ class MemoryStore:
         return {(day, name): counters[name] for day, counters in by_day.items() for name in names if name in counters}
 
     async def commit(self, commit: Commit, *, insist: bool = False) -> list[str]:
-        for move in commit.moves:
-            if self._contents.offsets.get(move.partition) != move.start:
-                raise Fenced(move.partition)
+        for update in commit.offset_updates:
+            if self._contents.offsets.get(update.partition) != update.start:
+                raise Fenced(update.partition)
         records = self._contents.records
         conflicts = [key for key, value in commit.expected.items() if records.get(key) != value]
         if conflicts:
@@ -137,9 +137,9 @@ class MemoryStore:
 
     def _advance(self, commit: Commit) -> None:
         contents = self._contents
-        for move in commit.moves:
-            contents.offsets[move.partition] = move.end
-            contents.times[move.partition] = move.time
+        for update in commit.offset_updates:
+            contents.offsets[update.partition] = update.end
+            contents.times[update.partition] = update.time
         contents.clock = max(contents.clock, commit.clock)
         contents.since = commit.since if contents.since is None else min(contents.since, commit.since)
         contents.heard = {heard for heard in (*contents.heard, *commit.heard) if heard[2] >= commit.oldest_hour}

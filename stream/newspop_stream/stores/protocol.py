@@ -59,7 +59,7 @@ class Commit:
 
     clock: int
     since: int
-    moves: Sequence[OffsetUpdate] = ()
+    offset_updates: Sequence[OffsetUpdate] = ()
     expected: Mapping[str, bytes | None] = field(default_factory=dict)
     """Every record that the decision read, as it was then."""
     records: dict[str, bytes | None] = field(default_factory=dict)
@@ -140,7 +140,7 @@ class Store(Protocol):
         """Write everything, or nothing. Returns the expected records that have changed, if any.
 
         With `insist`, a conflict also makes other writers wait briefly for this one's next try.
-        Raises `Fenced` if a move does not start at the stored offset, and `StoreUnavailable` while the outbox is full.
+        Raises `Fenced` if an update starts at another offset, and `StoreUnavailable` while the outbox is full.
         """
 
     async def topics(self) -> list[str]: ...

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from newspop.query import duplicates as folding
+from newspop.query import duplicates
 from newspop.query.duplicates import MAX_LISTED_COPIES, DuplicateFinder
 from newspop_stream.errors import StoreUnavailable
 from tests.stream.conftest import connect, redis_store, run, s, scenario_with, store  # noqa: F401
@@ -74,13 +74,13 @@ def test_watching_outlasts_an_outage(s, monkeypatch):  # noqa: F811
         watching.cancel()
 
     monkeypatch.setattr(s.store, "topics", fail_once)
-    monkeypatch.setattr(folding, "_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(duplicates, "_PAUSE_SECONDS", 0.01)
     s.run(asyncio.wait_for(watch_until_found(), 60))
     assert ids(folder.copies_of(lead)) == ["b"]
 
 
 def test_a_sweep_gives_way_between_items_that_are_slow_to_index(s, monkeypatch):  # noqa: F811
-    indexed, between_rests, wording = [], [], folding.wording
+    indexed, between_rests, wording = [], [], duplicates.wording
 
     async def rest(seconds):
         between_rests.append(len(indexed) - sum(between_rests))
@@ -88,8 +88,8 @@ def test_a_sweep_gives_way_between_items_that_are_slow_to_index(s, monkeypatch):
     for number in range(20):
         s.news(str(number), title=f"Story {number}")
     assert s.item("0")
-    monkeypatch.setattr(folding, "wording", lambda *text: indexed.append(text) or wording(*text))
-    monkeypatch.setattr(folding, "time", SimpleNamespace(thread_time=lambda: len(indexed) * 0.0001))
-    monkeypatch.setattr(folding, "asyncio", SimpleNamespace(sleep=rest))
+    monkeypatch.setattr(duplicates, "wording", lambda *text: indexed.append(text) or wording(*text))
+    monkeypatch.setattr(duplicates, "time", SimpleNamespace(thread_time=lambda: len(indexed) * 0.0001))
+    monkeypatch.setattr(duplicates, "asyncio", SimpleNamespace(sleep=rest))
     s.run(DuplicateFinder().sweep(s.store))
     assert (sum(between_rests), max(between_rests)) == (20, 3)

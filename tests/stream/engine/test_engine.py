@@ -41,8 +41,8 @@ class WatchedModel(TitleModel):
 
 
 def batch(partition, events, to=HOUR, start=None, among=PARTITIONS):
-    move = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
-    return Batch(events, [move], among, max_due=None)
+    update = OffsetUpdate(partition, start, (start or 0) + len(events), START + to)
+    return Batch(events, [update], among, max_due=None)
 
 
 def race(s, ours, theirs, model=TITLE_MODEL, **settings):

@@ -27,10 +27,10 @@ class TextIsTheScore:
 
 @pytest.mark.parametrize(("in_redis", "batch_size"), [(False, 7), (True, 2000)])
 def test_the_first_posts_are_the_best_of_the_last_day_and_none_is_left_behind(redis_url, prefix, in_redis, batch_size):
-    chance = random.Random(0)
+    rng = random.Random(0)
     posts = [
-        Post(at, str(at), str(score / 10_000), ["tech"], None, at - chance.randrange(HOUR), Line("test", 0))
-        for at, score in zip(range(HOUR, 61 * HOUR, MINUTE), chance.sample(range(10_000), 3600), strict=True)
+        Post(at, str(at), str(score / 10_000), ["tech"], None, at - rng.randrange(HOUR), Line("test", 0))
+        for at, score in zip(range(HOUR, 61 * HOUR, MINUTE), rng.sample(range(10_000), 3600), strict=True)
     ]
 
     async def check(store):

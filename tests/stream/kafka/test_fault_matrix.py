@@ -23,7 +23,7 @@ class Newsroom:
     def __init__(self, live, model, newspop):
         self.live, self.options, self._newspop = live, ("--model", model, "--freeze"), newspop
         self.sent = Counter()
-        self._chance, self._numbers, self._began = random.Random(3), count(), wall_time()
+        self._rng, self._numbers, self._began = random.Random(3), count(), wall_time()
         self._published, self._totals = {}, Counter()
 
     def start_worker(self):
@@ -31,9 +31,9 @@ class Newsroom:
 
     def send(self, size=3000, keyed=False):
         """What arrives now, about items of all ages before the horizon."""
-        news = [self._news(self._hours_ago(self._chance.randrange(46))) for _ in range(10)]
+        news = [self._news(self._hours_ago(self._rng.randrange(46))) for _ in range(10)]
         self.live.kafka.send_records([*news, self._edit(), self._deletion()])
-        readings = [self._reading(self._chance.choice(list(self._published))) for _ in range(size)]
+        readings = [self._reading(self._rng.choice(list(self._published))) for _ in range(size)]
         self.live.kafka.send_records(
             reading | {"key": b"%d" % next(self._numbers) if keyed else None} for reading in readings
         )
@@ -45,37 +45,37 @@ class Newsroom:
             for at in sorted(self._hours_ago(hour - 1) for _ in range(3)):
                 records.append(self._news(at) | {"timestamp_ms": at})
                 item = max(self._published)
-                for later in sorted(at + round(self._chance.expovariate(1 / (9 * HOUR))) for _ in range(100)):
+                for later in sorted(at + round(self._rng.expovariate(1 / (9 * HOUR))) for _ in range(100)):
                     # An hour after a reading its gain is estimated again, which must not fall during a test either.
                     if later < self._began and not 45 * MINUTE < self._began - later < 61 * MINUTE:
                         records.append(self._reading(item) | {"timestamp_ms": later})
-                change = self._chance.choice([self._edit, self._deletion, None, None, None, None])
-                if change and (later := at + self._chance.randrange(DAY)) < self._began:
+                change = self._rng.choice([self._edit, self._deletion, None, None, None, None])
+                if change and (later := at + self._rng.randrange(DAY)) < self._began:
                     records.append(change(item) | {"timestamp_ms": later})
         return sorted(records, key=lambda record: record["timestamp_ms"])
 
     def _hours_ago(self, hours):
         """Timed steps fall on an item's whole hours and its first half, so none falls during a test."""
-        return self._began - hours * HOUR - self._chance.randrange(31 * MINUTE, 45 * MINUTE)
+        return self._began - hours * HOUR - self._rng.randrange(31 * MINUTE, 45 * MINUTE)
 
     def _news(self, published):
         item = next(self._numbers)
         self._published[item] = published
-        return self._article(item, topic=self._chance.choice(TOPICS))
+        return self._article(item, topic=self._rng.choice(TOPICS))
 
     def _edit(self, item=None):
-        item = self._chance.choice(list(self._published)) if item is None else item
+        item = self._rng.choice(list(self._published)) if item is None else item
         return self._article(
-            item, topic=self._chance.sample(TOPICS, 2), updated_at=self._published[item] + len(self._published)
+            item, topic=self._rng.sample(TOPICS, 2), updated_at=self._published[item] + len(self._published)
         )
 
     def _article(self, item, **fields):
-        title = f"{self._chance.choice(audience.SUBJECTS)} report {item}"
+        title = f"{self._rng.choice(audience.SUBJECTS)} report {item}"
         published = self._published[item]
         return self._to_news(item, title=title, url=f"https://a.example/{item}", published_at=published, **fields)
 
     def _deletion(self, item=None):
-        return self._to_news(self._chance.choice(list(self._published)) if item is None else item, deleted=True)
+        return self._to_news(self._rng.choice(list(self._published)) if item is None else item, deleted=True)
 
     def _to_news(self, item, **fields):
         self.sent["news"] += 1
@@ -83,12 +83,12 @@ class Newsroom:
 
     def _reading(self, item):
         self.sent["feedback"] += 1
-        value = {"id": item} if self._chance.random() < 0.8 else {"url": f"a.example/{item}"}
+        value = {"id": item} if self._rng.random() < 0.8 else {"url": f"a.example/{item}"}
         if item % 5:
-            value |= {"delta": self._chance.randint(1, 3), "platform": self._chance.choice(["web", "app"])}
+            value |= {"delta": self._rng.randint(1, 3), "platform": self._rng.choice(["web", "app"])}
         else:
-            self._totals[item] += self._chance.randint(1, 3)
-            value |= {"count": self._totals[item], "platform": self._chance.choice(["shares", "likes"])}
+            self._totals[item] += self._rng.randint(1, 3)
+            value |= {"count": self._totals[item], "platform": self._rng.choice(["shares", "likes"])}
         return {"topic": self.live.topics.feedback, "value": value}
 
     def wait_until_applied(self):

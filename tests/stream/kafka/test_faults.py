@@ -18,7 +18,7 @@ class Traffic:
         self.live = live
         self.counts = Counter()
         self.increments = self.rubbish = 0
-        self._chance = random.Random(7)
+        self._rng = random.Random(7)
 
     def send_news(self):
         items = [{"id": n, "title": "Story", "topic": "tech", "url": f"https://a.example/{n}"} for n in range(ITEMS)]
@@ -28,13 +28,13 @@ class Traffic:
         self.live.kafka.send(self.live.topics.feedback, [self._message() for _ in range(size)])
 
     def _message(self):
-        if self._chance.random() < 0.02:
+        if self._rng.random() < 0.02:
             self.rubbish += 1
-            return self._chance.choice(RUBBISH)
-        item, delta = self._chance.randrange(ITEMS), self._chance.randint(1, 3)
+            return self._rng.choice(RUBBISH)
+        item, delta = self._rng.randrange(ITEMS), self._rng.randint(1, 3)
         self.counts[str(item)] += delta
         self.increments += 1
-        target = {"id": item} if self._chance.random() < 0.8 else {"url": f"http://www.a.example/{item}/"}
+        target = {"id": item} if self._rng.random() < 0.8 else {"url": f"http://www.a.example/{item}/"}
         return {**target, "delta": delta}
 
     def wait_for_progress(self):

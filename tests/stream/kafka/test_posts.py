@@ -27,13 +27,13 @@ def test_live_posts_equal_a_replays_and_need_no_topic_until_they_are_scored(live
     # The two share a group, as they do during an upgrade.
     live.start_worker("--posts-model", posts_model)
     live.wait_for(lambda: asyncio.run(present(cluster, inputs)).posts)
-    chance, now = random.Random(0), wall_time()
+    rng, now = random.Random(0), wall_time()
     posts = [
         post(
             n,
-            text_of(chance, n % 2 == 0),
-            topic=chance.sample("abc", 2),
-            published_at=now - chance.randrange(20 * HOUR),
+            text_of(rng, n % 2 == 0),
+            topic=rng.sample("abc", 2),
+            published_at=now - rng.randrange(20 * HOUR),
         )
         for n in range(3000)
     ]

@@ -19,9 +19,9 @@ class Telling:
 
 
 KINDS = {
-    "increments": lambda at, chance: {"delta": chance.randrange(5), "platform": chance.choice("xy")},
-    "totals": lambda at, chance: {"count": at // 1000 + chance.randrange(500)},
-    "several totals": lambda at, chance: {"count": at // 1000, "platform": chance.choice("xyz")},
+    "increments": lambda at, rng: {"delta": rng.randrange(5), "platform": rng.choice("xy")},
+    "totals": lambda at, rng: {"count": at // 1000 + rng.randrange(500)},
+    "several totals": lambda at, rng: {"count": at // 1000, "platform": rng.choice("xyz")},
 }
 
 
@@ -29,13 +29,13 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(10))
 def test_the_order_of_partitions_changes_no_score_trail_or_held_estimate(run, seed, kind, hours):
-    chance, end = random.Random(seed), hours * HOUR
-    times = sorted(chance.sample(range(1000, end, 1000), 60))
-    readings = [feedback(at=at, **KINDS[kind](at, chance)) for at in times]
-    items = [news(), news(at=chance.randrange(min(end, 2 * HOUR)), topic="edited")]
+    rng, end = random.Random(seed), hours * HOUR
+    times = sorted(rng.sample(range(1000, end, 1000), 60))
+    readings = [feedback(at=at, **KINDS[kind](at, rng)) for at in times]
+    items = [news(), news(at=rng.randrange(min(end, 2 * HOUR)), topic="edited")]
     partitions = {name: [] for name in "xyz"}
     for reading in readings:
-        partitions[chance.choice("xyz")].append(reading)
+        partitions[rng.choice("xyz")].append(reading)
 
     calm = Scenario(MemoryStore(), run, forecaster=Telling()).send(*items, *readings).until(end)
     backlog = Scenario(MemoryStore(), run, forecaster=Telling())

@@ -14,7 +14,7 @@ def everything(**changes):
     parts = {
         "clock": 5000,
         "since": 1000,
-        "moves": [OffsetUpdate("p", None, 3, 6000)],
+        "offset_updates": [OffsetUpdate("p", None, 3, 6000)],
         "expected": {"item:a": None},
         "records": {"item:a": b'{"id":"a"}'},
         "due": {"item:a": 7000},
@@ -82,7 +82,11 @@ def test_a_move_from_the_wrong_offset_is_fenced_and_writes_nothing(store, run, c
     run(store.commit(Commit(1, 1, [OffsetUpdate("q", None, 3, 1)])))
     before = contents()
     with pytest.raises(Fenced, match=partition):
-        run(store.commit(everything(moves=[OffsetUpdate("p", None, 1, 2), OffsetUpdate(partition, start, 9, 2)])))
+        run(
+            store.commit(
+                everything(offset_updates=[OffsetUpdate("p", None, 1, 2), OffsetUpdate(partition, start, 9, 2)])
+            )
+        )
     assert contents() == before
 
 
@@ -165,9 +169,9 @@ def test_boards_merge_in_the_order_of_zrevrange_and_follow_changes(store, run):
 
 @pytest.mark.parametrize("k", [1, 7, 60, 1000])
 def test_many_boards_merge_exactly(store, run, k):
-    chance = random.Random(k)
-    scores = {str(number): chance.randrange(40) / 3 for number in range(300)}
-    boards = {("hot", f"t{number}"): dict(chance.sample(sorted(scores.items()), 20)) for number in range(30)}
+    rng = random.Random(k)
+    scores = {str(number): rng.randrange(40) / 3 for number in range(300)}
+    boards = {("hot", f"t{number}"): dict(rng.sample(sorted(scores.items()), 20)) for number in range(30)}
     run(store.commit(Commit(5000, 1000, boards=boards)))
     expected = sorted(set().union(*boards.values()), key=lambda item_id: (scores[item_id], item_id), reverse=True)
     assert run(store.ranked("hot", [topic for _, topic in boards], k)) == expected[:k]

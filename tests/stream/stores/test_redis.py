@@ -36,8 +36,8 @@ def test_a_commit_that_crosses_the_memory_limit_is_never_left_half_written(tmp_p
         def fill():
             for turn in range(100):
                 records = {f"item:{turn}-{number}": b"x" * 100 for number in range(1000)}
-                move = OffsetUpdate("p", turn or None, turn + 1, 1)
-                run(store.commit(Commit(1, 1, [move], records=records, stats={"turns": 1})))
+                update = OffsetUpdate("p", turn or None, turn + 1, 1)
+                run(store.commit(Commit(1, 1, [update], records=records, stats={"turns": 1})))
 
         with pytest.raises(StoreUnavailable, match="maxmemory"):
             fill()

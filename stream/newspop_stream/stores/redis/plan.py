@@ -19,7 +19,9 @@ Command = tuple[str, str | bool, list[str]]
 def encode_plan(commit: Commit, prefix: str, writer: str, insist: bool) -> bytes:
     """`prefix` ends in a colon. Everything goes as text: Redis's Lua has no MessagePack binary type."""
     plan: dict[str, Any] = {
-        "starts": {move.partition: "" if move.start is None else str(move.start) for move in commit.moves},
+        "starts": {
+            update.partition: "" if update.start is None else str(update.start) for update in commit.offset_updates
+        },
         "last_write": commit.last_write,
         "this_write": os.urandom(8).hex(),
         "writer": writer,
@@ -49,12 +51,12 @@ def _commands(commit: Commit, prefix: str) -> list[Command]:
         if value is not None:
             written += (prefix + key, value.decode())
     heard = {f"{hour} {int(is_total)} {platform}": hour for platform, is_total, hour in commit.heard}
-    offsets = {move.partition: str(move.end) for move in commit.moves}
-    times = {move.partition: str(move.time) for move in commit.moves}
+    offsets = {update.partition: str(update.end) for update in commit.offset_updates}
+    times = {update.partition: str(update.time) for update in commit.offset_updates}
     last_records = {
-        move.partition: " ".join(str(part) for part in move.last_record if part is not None)
-        for move in commit.moves
-        if move.last_record
+        update.partition: " ".join(str(part) for part in update.last_record if part is not None)
+        for update in commit.offset_updates
+        if update.last_record
     }
     commands: list[Command] = [
         ("HSET", prefix + keys.OFFSETS, list(chain(*offsets.items()))),

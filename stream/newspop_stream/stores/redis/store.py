@@ -75,7 +75,7 @@ class RedisStore(RedisKeyspace):
             settings=(settings or b"").decode(),
         )
 
-    async def bookmarks(self) -> dict[str, StoredOffset]:
+    async def stored_offsets(self) -> dict[str, StoredOffset]:
         """Where to resume, by partition."""
         reading = self._redis.pipeline().hgetall(self._prefix + keys.OFFSETS).hgetall(self._prefix + keys.LAST_RECORDS)
         with reaching(self._redis):

@@ -10,10 +10,10 @@ import msgspec
 
 from newspop.http_client import USER_AGENT
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop.sources.backoff import FAULTS, Backoff, cause_of
 from newspop.sources.checks import watch_source
 from newspop.sources.front_page import FRONT_PAGE, FrontPage
 from newspop.sources.links import is_web
+from newspop.sources.retries import FAULTS, Retries, cause_of
 from newspop.sources.server_clock import ServerClock
 from newspop.sources.text import from_html, from_text, shortened
 from newspop_stream.errors import NewspopError
@@ -107,7 +107,7 @@ class _Api:
     """One request at a time, with a pause after each."""
 
     def __init__(self, session: aiohttp.ClientSession, url: str, pause_seconds: float) -> None:
-        self.backoff = Backoff("Hacker News", 10 * pause_seconds)
+        self.retries = Retries("Hacker News", 10 * pause_seconds)
         self.clock = ServerClock()
         self._session, self._url, self._pause = session, url.rstrip("/"), pause_seconds
 
@@ -118,9 +118,9 @@ class _Api:
                 self.clock.observe(response.headers.get("Date", ""))
                 value: T | None = msgspec.json.decode(await response.read(), type=shape | None)
         except (*FAULTS, msgspec.DecodeError, UnicodeError) as error:
-            await self.backoff.after(error)
+            await self.retries.wait_after(error)
             raise _Failed(cause_of(error)) from None
-        self.backoff.failures = 0
+        self.retries.reset()
         await asyncio.sleep(self._pause)
         return value
 
@@ -187,7 +187,7 @@ class HackerNews:
                 item = await api.get(f"item/{number}", _Item)
             except _Failed as failure:
                 story.due = api.clock.now()
-                if api.backoff.failures >= _FAILURES_IN_A_ROW:
+                if api.retries.failures >= _FAILURES_IN_A_ROW:
                     outage = failure
                     break
             else:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop.sources.backoff import Backoff, cause_of
 from newspop.sources.checks import Reporter, watch_source
 from newspop.sources.protocol import Source
+from newspop.sources.retries import Retries, cause_of
 from newspop_stream.errors import NewspopError, SinkUnavailable
 
 logger = logging.getLogger(__name__)
@@ -31,24 +31,24 @@ class OwnSource:
     name: str
 
     async def run(self, sink: Sink, once: bool) -> None:
-        backoff = Backoff(self.name, _FIRST_PAUSE_SECONDS)
-        watched = _WatchedSink(sink, watch_source(self.name), backoff)
+        retries = Retries(self.name, _FIRST_PAUSE_SECONDS)
+        watched = _WatchedSink(sink, watch_source(self.name), retries)
         while True:
             try:
                 return await self.source.run(watched, once)
             except Exception as error:
                 if once or isinstance(error, SinkUnavailable):
                     raise
-                if not backoff.failures:
+                if not retries.failures:
                     logger.exception("%s has failed", self.name)
-                await backoff.after(error, f"{type(error).__name__}: {cause_of(error)}")
+                await retries.wait_after(error, f"{type(error).__name__}: {cause_of(error)}")
 
 
 @dataclass
 class _WatchedSink:
     sink: Sink
     reporter: Reporter
-    backoff: Backoff
+    retries: Retries
 
     async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
         try:
@@ -57,7 +57,7 @@ class _WatchedSink:
             self.reporter.failed(str(error))
             raise
         self.reporter.succeeded()
-        self.backoff.failures = 0
+        self.retries.reset()
 
     async def resume(self, source: str) -> Any:
         return await self.sink.resume(source)

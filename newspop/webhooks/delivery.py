@@ -24,6 +24,7 @@ from newspop_stream.times import HOUR, MINUTE, SECOND
 
 logger = logging.getLogger(__name__)
 
+# Users are promised these very delays. They do not double, so `Backoff` cannot give them.
 RETRY_DELAYS = (
     5 * SECOND,
     30 * SECOND,

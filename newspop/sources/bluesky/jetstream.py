@@ -13,8 +13,8 @@ import msgspec
 from yarl import URL
 
 from newspop.http_client import USER_AGENT
-from newspop.sources.backoff import FAULTS, Backoff, cause_of
 from newspop.sources.bluesky.events import Event, Post, parse_event
+from newspop.sources.retries import FAULTS, Retries, cause_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import MAX_EVENT_BYTES
 from newspop_stream.steady_clock import steady_time, uptime
@@ -100,7 +100,7 @@ class Jetstream:
 
         With `once`, it ends on reaching the present.
         """
-        backoff = Backoff("Jetstream", self._batch_seconds)
+        retries = Retries("Jetstream", self._batch_seconds)
         called = uptime()
         timeout = aiohttp.ClientTimeout(total=_SILENCE_SECONDS)
         silence = _SILENCE_AT_THE_END_SECONDS if once else _SILENCE_SECONDS
@@ -116,16 +116,16 @@ class Jetstream:
                 except FAULTS as error:
                     has_advanced = cursor.time_us > reached
                     if has_advanced:
-                        backoff.failures = 0
-                    has_tried_all = backoff.failures >= len(self._urls) - 1
+                        retries.reset()
+                    has_tried_all = retries.failures >= len(self._urls) - 1
                     if once and isinstance(error, _NoPosts) and (has_advanced or has_tried_all):
                         return
                     cause = f"{self.host}: {cause_of(error)}"
-                    if once and backoff.failures > len(self._urls):
+                    if once and retries.failures > len(self._urls):
                         raise NewspopError(f"cannot read Jetstream at {cause}") from None
                     self._url = next(self._turns)
                     # One instance's Retry-After is no reason to wait for another.
-                    await backoff.after(error if has_tried_all else ConnectionError(), cause)
+                    await retries.wait_after(error if has_tried_all else ConnectionError(), cause)
 
     async def _read(
         self, session: aiohttp.ClientSession, cursor: Cursor, collections: list[str], silence: float

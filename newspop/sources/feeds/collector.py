@@ -22,6 +22,7 @@ from newspop.sources.feeds.outbox import CHECKPOINT, Outbox
 from newspop.sources.feeds.parsers import Parsers
 from newspop.sources.feeds.settings import FeedError, Gone, Parsing, Subscription
 from newspop.terminal import counted
+from newspop_stream.backoff import Backoff
 from newspop_stream.errors import NewspopError
 
 logger = logging.getLogger(__name__)
@@ -65,8 +66,8 @@ def pause_after(failures: int, every: float, retry_after: float = 0) -> float:
     >>> [pause_after(failures, 300) for failures in (0, 1, 2, 3, 9)], pause_after(1, 300, retry_after=900)
     ([300, 300, 600, 1200, 3600], 900)
     """
-    backoff = min(every * (1 << min(max(failures - 1, 0), 30)), _LONGEST_BACKOFF_SECONDS)
-    return max(every, backoff, min(retry_after, _LONGEST_RETRY_AFTER_SECONDS))
+    backoff = Backoff(every, _LONGEST_BACKOFF_SECONDS, _LONGEST_RETRY_AFTER_SECONDS)
+    return max(every, backoff.pause(failures, retry_after))
 
 
 class _Polling:

@@ -1,4 +1,4 @@
-"""How long to leave a service alone after it has failed."""
+"""What a source does when its service fails: report the failure, and wait before the next try."""
 
 import asyncio
 import logging
@@ -8,6 +8,7 @@ import aiohttp
 
 from newspop.http_client import retry_after
 from newspop.sources.checks import note_failure
+from newspop_stream.backoff import Backoff
 
 logger = logging.getLogger(__name__)
 
@@ -16,27 +17,30 @@ _LONGEST_SECONDS = 120
 _LONGEST_ASKED_SECONDS = 3600
 
 
-class Backoff:
+class Retries:
+    """Counts one service's failures in a row, and waits longer after each."""
+
     def __init__(self, service: str, first_seconds: float) -> None:
         self.failures = 0
-        """In a row. Set it to 0 after a success."""
-        self._service, self._first = service, first_seconds
+        self._service = service
+        self._backoff = Backoff(first_seconds, _LONGEST_SECONDS, _LONGEST_ASKED_SECONDS)
 
-    async def after(self, error: Exception, cause: str | None = None) -> None:
+    def reset(self) -> None:
+        self.failures = 0
+
+    async def wait_after(self, error: Exception, cause: str | None = None) -> None:
         """Report the failure, and wait."""
         cause = cause or cause_of(error)
         note_failure(cause)
-        ours = min(self._first * 2 ** min(self.failures, 20), _LONGEST_SECONDS)
-        headers = error.headers if isinstance(error, aiohttp.ClientResponseError) else None
-        asked = retry_after(headers) if headers else 0
-        pause = max(ours, min(asked, _LONGEST_ASKED_SECONDS))
         self.failures += 1
+        headers = error.headers if isinstance(error, aiohttp.ClientResponseError) else None
+        pause = self._backoff.pause(self.failures, asked=retry_after(headers) if headers else 0)
         logger.warning("%s: %s; trying again in %.3g s", self._service, cause, pause)
         await asyncio.sleep(pause)
 
 
 def cause_of(error: Exception) -> str:
-    """Without anything that may be a URL or a part of one, which can hold a secret.
+    """The error in words, without any part of a URL, which can hold a secret.
 
     >>> cause_of(OSError("no reply from https://example.org/?key=1 in 5 s"))
     'no reply from ... in 5 s'

@@ -30,6 +30,9 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await together(super().shutdown(sockets), meanwhile=[self._drop_stalled_clients()])
+        # The requests that were cut off log their end, which must come while that is still filtered.
+        if self.server_state.tasks:
+            await asyncio.wait(self.server_state.tasks, timeout=_STALLED_AFTER_SECONDS)
 
     async def _drop_stalled_clients(self) -> None:
         """A reply cannot end while its client reads nothing."""
@@ -40,9 +43,19 @@ class _Server(uvicorn.Server):
                     connection.transport.abort()
 
 
-def _is_no_cancellation(record: logging.LogRecord) -> bool:
+@contextmanager
+def _without_cancellation_tracebacks() -> Iterator[None]:
     """uvicorn says in one line how many requests it cuts off, and then gives a traceback for each."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+    def is_no_cancellation(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+    uvicorn_logger = logging.getLogger("uvicorn.error")
+    uvicorn_logger.addFilter(is_no_cancellation)
+    try:
+        yield
+    finally:
+        uvicorn_logger.removeFilter(is_no_cancellation)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,11 +67,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 async def serve_http(backend: Backend, web: Web, bound: socket.socket | None = None) -> None:
-    """Until cancelled."""
-    with bound or listen(*web.listen) as listener:
+    """Serve the API and send webhooks, until cancelled."""
+    with bound or listen(*web.listen) as listener, _without_cancellation_tracebacks():
         if backend.sink is not None and web.token_file and not web.token:
             web = web._replace(token=kept_token(web.token_file))
-        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         config = uvicorn.Config(
             create_app(backend, web), log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN_SECONDS
         )

@@ -1,6 +1,5 @@
 """Rows from JSON Lines, CSV, TSV and Parquet files, gzipped or not, one at a time."""
 
-import csv
 import io
 import json
 import re
@@ -12,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from newspop.files import csv_parser
 from newspop.files.output import as_text
 from newspop.files.unpacking import Allowance, BoundedGzip
 from newspop_stream.errors import BadEvent, NewspopError
@@ -34,8 +34,6 @@ _OTHER_FORMATS = {
 _LINES_SEARCHED_FOR_HEADER = 20
 _DELIMITERS = ",;\t|"
 _OPEN_QUOTE = "a quote is left open"
-
-csv.field_size_limit(MAX_EVENT_BYTES)
 
 
 def read_rows(
@@ -180,7 +178,7 @@ def _records(
                 check_size(size)
             except BadEvent as error:
                 if taken:
-                    raise csv.Error(error) from None
+                    raise csv_parser.Error(error) from None
                 # It may have been cut inside a quote, which would swallow the rows after it.
                 flaw, line = error, "\n"
             taken.append(line)
@@ -189,20 +187,20 @@ def _records(
         flaw = BadEvent(_OPEN_QUOTE)
 
     try:
-        for cells in csv.reader(bounded_rows(), delimiter=delimiter, skipinitialspace=True):
+        for cells in csv_parser.reader(bounded_rows(), delimiter=delimiter, skipinitialspace=True):
             if len(taken) > 1 and not _is_well_quoted(taken, delimiter):
                 raise NewspopError(f"{path}:{number}: {_OPEN_QUOTE}, so the rows after it cannot be read")
             yield number, flaw or cells
             number, size, flaw = number + len(taken), 0, None
             taken.clear()
-    except csv.Error as error:
+    except csv_parser.Error as error:
         raise NewspopError(f"{path}:{number}: {error}; is a quote left open?") from None
 
 
 def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
     try:
-        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
+        next(csv_parser.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv_parser.Error:
         return False
     return True
 

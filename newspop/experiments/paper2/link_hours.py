@@ -1,6 +1,5 @@
 """Link-hour rows, with the eight fields of paper 2's data (section 2)."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from newspop.experiments.paper2.series import Hour, ItemSeries, Point
+from newspop.files import csv_parser
 from newspop.files.recording import FileReader
 from newspop.files.row_events import Line
 from newspop.files.rows import Row, read_rows
@@ -119,7 +119,10 @@ def _headless_rows(path: Path, delimiter: str | None) -> Iterator[tuple[int, Row
             if len(line) > MAX_EVENT_BYTES:
                 yield number, BadEvent("the row is over 1 MB")
             elif line:
-                cells = next(csv.reader([line], delimiter=delimiter)) if delimiter else line[1:-1].split("] [", 7)
+                if delimiter:
+                    cells = next(csv_parser.reader([line], delimiter=delimiter))
+                else:
+                    cells = line[1:-1].split("] [", 7)
                 if len(cells) == _FIELD_COUNT:
                     yield number, dict(zip(_COLUMNS, cells[1:], strict=True))
                 else:

@@ -1,4 +1,8 @@
-"""Parse in other processes, since feedparser is pure Python and would hold up the event loop even from a thread."""
+"""Parse in other processes, since feedparser is pure Python and would hold up the event loop even from a thread.
+
+The pool is the standard library's, with two additions. A parse is limited in CPU time, where pools such as Pebble's
+go by wall time, which would fail good feeds on a busy machine. And the workers end when the collector is killed.
+"""
 
 import asyncio
 import multiprocessing

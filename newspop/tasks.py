@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from math import inf
 from typing import Any, TypeVar
 
 from newspop_stream.errors import NewspopError
@@ -46,3 +48,32 @@ async def keep_up(read: Callable[[], Awaitable[None]], pause_seconds: float) -> 
         except NewspopError as error:
             logger.debug("waiting for the store: %s", error)
         await asyncio.sleep(pause_seconds)
+
+
+class Throttle:
+    """Keeps background work to a share of a core, by sleeping in proportion to the CPU time of its steps.
+
+    All figures are seconds. A step counts for `longest_step` at most, and shorter sleeps than `shortest_sleep` are
+    saved up.
+    """
+
+    def __init__(self, share: float, longest_step: float = inf, shortest_sleep: float = 0) -> None:
+        self._sleep_per_work = 1 / share - 1
+        self._longest_step = longest_step
+        self._shortest_sleep = shortest_sleep
+        self._owed = 0.0
+        self.start_step()
+
+    def start_step(self) -> None:
+        self._started = time.thread_time()
+
+    def step_seconds(self) -> float:
+        return time.thread_time() - self._started
+
+    async def sleep(self, step_seconds: float) -> None:
+        """Sleep for a step of this length, and start the next."""
+        self._owed += min(step_seconds, self._longest_step) * self._sleep_per_work
+        if self._owed >= self._shortest_sleep:
+            await asyncio.sleep(self._owed)
+            self._owed = 0.0
+        self.start_step()

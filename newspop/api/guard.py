@@ -1,6 +1,7 @@
 """Who may read and who may write, and what a browser is told to refuse."""
 
 import re
+from collections.abc import Mapping
 from hmac import compare_digest
 from http import HTTPStatus
 from ipaddress import ip_address
@@ -19,11 +20,26 @@ _MONITORING_PATHS = ("/live", "/health", "/metrics")
 _HOST = re.compile(r"\[(.*)\](?::\d*)?|([^:]*)(?::\d*)?")
 # Nobody can register a name under these, nor one without a dot.
 _PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".home.arpa", ".svc")
-_UNLESS_SET = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
+_POLICY = {
+    "default-src": "'none'",
+    "script-src": "'self'",
+    "style-src": "'self'",
+    "img-src": "'self' data:",
+    "connect-src": "'self'",
+    "base-uri": "'none'",
+    "form-action": "'none'",
+    "frame-ancestors": "'none'",
+}
+
+
+def content_security_policy(changes: Mapping[str, str]) -> dict[str, str]:
+    """The header, with these directives changed or added."""
+    directives = {**_POLICY, **changes}
+    return {"Content-Security-Policy": "; ".join(f"{name} {value}" for name, value in directives.items())}
+
+
+_DEFAULT_HEADERS = {
+    **content_security_policy({}),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -53,7 +69,7 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _UNLESS_SET.items():
+                for name, value in _DEFAULT_HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 

@@ -13,7 +13,7 @@ from newspop.query.duplicates import MAX_LISTED_COPIES, Document, Story
 from newspop_models.data.fields import canonical_topics
 from newspop_stream.engine.working_set import decode_item
 from newspop_stream.events import MAX_ID_CHARS, MAX_NAME_CHARS
-from newspop_stream.stores.keys import item_key
+from newspop_stream.stores.keys import HOT, item_key
 from newspop_stream.times import parse_duration, to_datetime
 
 MAX_LIMIT = 100
@@ -34,7 +34,7 @@ class BoardQuery(BaseModel):
 
     topic: str = Field("", max_length=MAX_NAME_CHARS)
     """Without one, all topics are merged."""
-    board: shapes.BoardName = "hot"
+    board: shapes.BoardName = HOT
     limit: int = Field(10, ge=1, le=MAX_LIMIT)
     offset: int = Field(0, ge=0, lt=MAX_ENTRIES)
     """Exact while the board stands still. On a live one, use `cursor`."""

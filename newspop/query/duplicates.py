@@ -1,7 +1,5 @@
 """One story, once: fold a board's copies of a story into one entry. The boards themselves are only read."""
 
-import asyncio
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from newspop.tasks import keep_up
+from newspop.tasks import Throttle, keep_up
 from newspop_models.duplicates.index import StoryIndex
 from newspop_models.duplicates.similarity import wording
 from newspop_stream.rules.identity import canonical_url, host_of
@@ -23,7 +21,7 @@ MAX_LISTED_COPIES = 50
 _READ_AT_ONCE = 50
 _STEP_SECONDS = 0.00025
 """A request may have to wait this long."""
-_REST_PER_WORK = 9
+_SHARE_OF_A_CORE = 0.1
 _PAUSE_SECONDS = 1.0
 
 
@@ -96,12 +94,12 @@ class DuplicateFinder:
             unseen = [name for name in share if name not in self._known or self._known[name].sweep < self._sweep]
             unseen += [self._listed.pop() for _ in range(min(len(self._listed), _READ_AT_ONCE))]
             records = await store.records([item_key(item_id) for item_id in unseen])
-            began = time.thread_time()
+            throttle = Throttle(_SHARE_OF_A_CORE)
             for item_id, record in zip(unseen, records, strict=True):
                 self._update(item_id, record)
-                if time.thread_time() - began >= _STEP_SECONDS:
-                    began = await _rest(began)
-            await _rest(began)
+                if throttle.step_seconds() >= _STEP_SECONDS:
+                    await throttle.sleep(throttle.step_seconds())
+            await throttle.sleep(throttle.step_seconds())
 
     def _update(self, item_id: str, record: bytes | None) -> None:
         if record and (item := _decode(record)).score is not None:
@@ -133,12 +131,6 @@ class DuplicateFinder:
                 {"id": item_id, "title": copy.title, "source": copy.source, "url": copy.url, "score": copy.score}
             )
         return sorted(others, key=lambda copy: -(copy["score"] or 0))
-
-
-async def _rest(began: float) -> float:
-    """Gives the CPU time at which the next step begins."""
-    await asyncio.sleep((time.thread_time() - began) * _REST_PER_WORK)
-    return time.thread_time()
 
 
 def _article_link(url: str | None) -> str | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
@@ -13,12 +12,12 @@ import msgspec
 
 from newspop.api.shapes import Item
 from newspop.monitoring.reporting import Monitor
-from newspop.tasks import keep_up, together
+from newspop.tasks import Throttle, keep_up, together
 from newspop.webhooks.delivery import deliver
 from newspop.webhooks.evidence import Evidence, Standing
 from newspop.webhooks.settings import Webhooks
 from newspop_stream.steady_clock import DOUBT_LASTS, steady_time
-from newspop_stream.stores.keys import item_key
+from newspop_stream.stores.keys import HOT, item_key
 from newspop_stream.stores.protocol import Store
 from newspop_stream.stores.webhook_queues import MAX_PENDING, WebhookMessage
 from newspop_stream.times import DAY, SECOND, format_time, parse_duration
@@ -31,7 +30,10 @@ _LOOK_SECONDS = 1.0
 _FORGET_SECONDS = DOUBT_LASTS / SECOND
 _STEP = 200
 _DEPTHS = (_STEP, 2000, 10_000)
-_REST_PER_WORK = 19
+_SHARE_OF_A_CORE = 0.05
+# Other tasks run while a step waits for Redis. The cap keeps their work from starving us.
+_LONGEST_STEP_SECONDS = 0.002
+_SHORTEST_SLEEP_SECONDS = 0.005
 
 
 class _Sighting(NamedTuple):
@@ -98,7 +100,7 @@ async def _hottest(store: Store, topic: str, k: int) -> AsyncGenerator[list[str]
     """The ids of a hot board, best first and each once: the first k, and then ever more."""
     seen: set[str] = set()
     for depth in (k, *_DEPTHS):
-        ids = await store.ranked("hot", [topic], depth)
+        ids = await store.ranked(HOT, [topic], depth)
         unseen = [item_id for item_id in ids if item_id not in seen]
         seen.update(unseen)
         for start in range(0, len(unseen), _STEP):
@@ -136,7 +138,7 @@ class _Lookout:
         """The first round ever finds the queues closed, so what was on the boards by then is not announced."""
         window = parse_duration((await self._store.meta()).get("window", "0s"))
         offered: dict[str, set[str]] = {queue: set() for queue in self._offered}
-        async for sightings in _paced(self._look()):
+        async for sightings in _throttled(self._look()):
             for queue, before in self._offered.items():
                 new = [seen for seen in sightings if seen.item.id not in before and seen.item.id not in offered[queue]]
                 if not new or await self._offer(queue, [self._notice(seen, window) for seen in new]):
@@ -164,14 +166,10 @@ class _Lookout:
         return WebhookMessage(f"msg_{digest[:32]}", body, seen.item.published + window + DAY, subject)
 
 
-async def _paced(steps: AsyncIterator[list[_Sighting]]) -> AsyncIterator[list[_Sighting]]:
-    """Rest in proportion to each step, so that large boards take longer instead of more of a core."""
-    began, owed = time.thread_time(), 0.0
+async def _throttled(steps: AsyncIterator[list[_Sighting]]) -> AsyncIterator[list[_Sighting]]:
+    """Large boards take longer, instead of more of a core."""
+    throttle = Throttle(_SHARE_OF_A_CORE, _LONGEST_STEP_SECONDS, _SHORTEST_SLEEP_SECONDS)
     async for step in steps:
-        # Other tasks run while a step waits for Redis; the cap keeps their work from starving us.
-        owed += min(time.thread_time() - began, 0.002) * _REST_PER_WORK
+        step_seconds = throttle.step_seconds()
         yield step
-        if owed > 0.005:
-            await asyncio.sleep(owed)
-            owed = 0.0
-        began = time.thread_time()
+        await throttle.sleep(step_seconds)

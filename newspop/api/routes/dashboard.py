@@ -5,11 +5,10 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
+from newspop.api.guard import content_security_policy
+
 _FOLDER = Path(__file__).parents[2] / "dashboard"
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-)
+_POLICY = content_security_policy({"img-src": "'self'", "require-trusted-types-for": "'script'"})
 """Stricter than the guard's, under which Swagger UI has to run."""
 
 
@@ -19,7 +18,7 @@ def router() -> APIRouter:
     @routes.api_route("/static/{path:path}", methods=["GET", "HEAD"])
     async def static(path: str, request: Request) -> Response:
         response = await files.get_response(path, request.scope)
-        response.headers["Content-Security-Policy"] = _POLICY
+        response.headers.update(_POLICY)
         return response
 
     @routes.api_route("/", methods=["GET", "HEAD"])

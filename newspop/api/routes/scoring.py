@@ -24,6 +24,7 @@ from newspop_stream.messages.schema import Id, Name, NewsMessage, Time
 from newspop_stream.rules import cold_start
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.item import Item, State, hotness
+from newspop_stream.stores.keys import HOT
 
 MAX_ITEMS = 1000
 MAX_EXPLAINED = 20
@@ -178,7 +179,7 @@ async def _rerank(view: View, scorer: Scorer, moment: Moment, request: Candidate
         score = standings[index].score
         if score is None:
             return -inf
-        return hotness(score, published[index], rules) if request.board == "hot" else score
+        return hotness(score, published[index], rules) if request.board == HOT else score
 
     order = sorted(range(len(candidates)), key=sort_key, reverse=True)
     return [

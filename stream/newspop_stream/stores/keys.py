@@ -49,6 +49,8 @@ EXAMPLES = "examples"
 OUTBOX = "outbox"
 WEBHOOK_QUEUES = "notices:"
 """Then a queue's name, and one of its parts."""
+WEBHOOK_QUEUE_TIMES = "notices"
+"""When each webhook queue was last used."""
 
 # What processes share.
 MODELS = "models"

@@ -8,6 +8,7 @@ from typing import Any
 
 from redis.asyncio import Redis
 
+from newspop_stream.stores.keys import WEBHOOK_QUEUE_TIMES, WEBHOOK_QUEUES
 from newspop_stream.stores.redis.client import reaching
 from newspop_stream.stores.webhook_queues import IDLE_QUEUE_LIFE, MAX_PENDING, Claim, WebhookMessage
 
@@ -46,7 +47,7 @@ class RedisWebhookQueues:
     def __init__(self, client: Redis, prefix: str) -> None:
         self._redis: Any = client
         self._prefix = prefix
-        self._queues = prefix + "notices"
+        self._queues = prefix + WEBHOOK_QUEUE_TIMES
         self._offer, self._claim = client.register_script(_OFFER), client.register_script(_CLAIM)
 
     async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
@@ -88,4 +89,4 @@ class RedisWebhookQueues:
             await writing.execute()
 
     def _keys(self, queue: str) -> list[str]:
-        return [f"{self._prefix}notices:{queue}:{part}" for part in ("remembered", "due", "held")]
+        return [f"{self._prefix}{WEBHOOK_QUEUES}{queue}:{part}" for part in ("remembered", "due", "held")]

@@ -54,7 +54,7 @@ class _Failure(NamedTuple):
 
 
 async def deliver(
-    notices: WebhookQueues, queues: Sequence[str], endpoint: Endpoint, keys: Sequence[bytes], monitor: Monitor
+    webhook_queues: WebhookQueues, queues: Sequence[str], endpoint: Endpoint, keys: Sequence[bytes], monitor: Monitor
 ) -> None:
     """One message at a time, until cancelled, or until the endpoint says that it is gone."""
     monitor.watch("webhook", endpoint.name)
@@ -68,10 +68,10 @@ async def deliver(
                 if last_time is None or now < last_time - TOLERANCE:
                     # A retry that was planned by a clock that was days ahead would wait for days.
                     for queue in queues:
-                        await notices.bring_forward(queue, now, now + _LONGEST_DELAY)
+                        await webhook_queues.bring_forward(queue, now, now + _LONGEST_DELAY)
                 last_time = now
                 for queue in queues:
-                    claim = await notices.claim(queue, steady_time(), steady_time() + _CLAIM_LASTS)
+                    claim = await webhook_queues.claim(queue, steady_time(), steady_time() + _CLAIM_LASTS)
                     if claim is None:
                         continue
                     failure = await _post(session, endpoint.url, claim, keys)
@@ -79,7 +79,9 @@ async def deliver(
                         monitor.failed("webhook", endpoint.name, failure.cause)
                     else:
                         monitor.succeeded("webhook", endpoint.name)
-                    await notices.release(queue, claim.id, _retry_time(endpoint, claim, failure) if failure else None)
+                    await webhook_queues.release(
+                        queue, claim.id, _retry_time(endpoint, claim, failure) if failure else None
+                    )
                     if failure and failure.is_gone:
                         logger.error("webhook %s answered 410 Gone, and gets no more until a restart", endpoint.name)
                         return

@@ -62,7 +62,7 @@ async def send_webhooks(store: Store, settings: Webhooks, monitor: Monitor) -> N
             for kind, look in looks.items()
         ),
         *(
-            deliver(store.notices, [queues[endpoint, kind] for kind in looks], endpoint, settings.keys, monitor)
+            deliver(store.webhook_queues, [queues[endpoint, kind] for kind in looks], endpoint, settings.keys, monitor)
             for endpoint in settings.endpoints
         ),
     )
@@ -76,7 +76,7 @@ async def _forget(store: Store) -> None:
 
     before = await now()
     await asyncio.sleep(_FORGET_SECONDS)
-    await store.notices.forget(min(before, await now()))
+    await store.webhook_queues.forget(min(before, await now()))
 
 
 async def _first_places(store: Store, evidence: Evidence, k: int) -> AsyncIterator[list[_Sighting]]:
@@ -141,14 +141,14 @@ class _Lookout:
         async for sightings in _throttled(self._look()):
             for queue, before in self._offered.items():
                 new = [seen for seen in sightings if seen.item.id not in before and seen.item.id not in offered[queue]]
-                if not new or await self._offer(queue, [self._notice(seen, window) for seen in new]):
+                if not new or await self._offer(queue, [self._message(seen, window) for seen in new]):
                     offered[queue].update(seen.item.id for seen in sightings)
         for queue in offered:
             await self._offer(queue, [], then_open=True)
         self._offered = offered
 
-    async def _offer(self, queue: str, notices: Sequence[WebhookMessage], *, then_open: bool = False) -> bool:
-        if await self._store.notices.offer(queue, notices, steady_time(), then_open=then_open):
+    async def _offer(self, queue: str, messages: Sequence[WebhookMessage], *, then_open: bool = False) -> bool:
+        if await self._store.webhook_queues.offer(queue, messages, steady_time(), then_open=then_open):
             self._full.discard(queue)
             return True
         if queue not in self._full:
@@ -156,7 +156,7 @@ class _Lookout:
             self._full.add(queue)
         return False
 
-    def _notice(self, seen: _Sighting, window: int) -> WebhookMessage:
+    def _message(self, seen: _Sighting, window: int) -> WebhookMessage:
         document = msgspec.json.decode(seen.document)
         data = seen.details | {"item": {name: document.get(name) for name in Item.model_fields}}
         digest = sha256(f"{self._kind} {seen.item.published} {seen.item.id}".encode()).hexdigest()

@@ -65,7 +65,7 @@ class Embedded:
         contents = folder.snapshot.contents
         self.store = MemoryStore(contents, settings.rules)
         self.checkpoints = folder.checkpoints
-        self._webhook_queues = self.store.notices = SavedWebhookQueues(contents, folder.path / "webhooks")
+        self._webhook_queues = self.store.webhook_queues = SavedWebhookQueues(contents, folder.path / "webhooks")
         self._folder = folder
         self._mapping = settings.mapping
         self._runtime = Runtime(self, self.store, settings, settings.for_scores())

@@ -22,22 +22,22 @@ class SavedWebhookQueues(MemoryWebhookQueues):
         super().__init__(contents)
         with suppress(FileNotFoundError):
             try:
-                contents.notices = msgspec.msgpack.decode(path.read_bytes(), type=dict[str, Queue])
+                contents.webhook_queues = msgspec.msgpack.decode(path.read_bytes(), type=dict[str, Queue])
             except msgspec.DecodeError:
                 logger.warning("%s is damaged, so webhooks go on from the snapshot", path)
-        self._queues = contents.notices
+        self._queues = contents.webhook_queues
         self._path = path
         self._saver = Saver()
         self.changed = asyncio.Event()
 
-    async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
-        if notices or (then_open and not self._queues.get(queue, Queue()).is_open):
+    async def offer(self, queue: str, messages: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
+        if messages or (then_open and not self._queues.get(queue, Queue()).is_open):
             self.changed.set()
-        return await super().offer(queue, notices, now, then_open=then_open)
+        return await super().offer(queue, messages, now, then_open=then_open)
 
-    async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
+    async def release(self, queue: str, message_id: str, retry_at: int | None) -> None:
         self.changed.set()
-        await super().release(queue, notice_id, retry_at)
+        await super().release(queue, message_id, retry_at)
 
     async def save(self) -> None:
         self.changed.clear()

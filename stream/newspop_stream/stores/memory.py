@@ -4,7 +4,7 @@ import heapq
 from collections.abc import AsyncIterator, Mapping, Sequence
 from itertools import groupby, islice
 
-from msgspec import Struct
+from msgspec import Struct, field
 from sortedcontainers import SortedList
 
 from newspop_stream.errors import Fenced
@@ -36,7 +36,7 @@ class Contents(Struct):
     registry: bytes | None = None
     files: dict[int, bytes] = {}
     gauges: dict[str, str] = {}
-    notices: dict[str, Queue] = {}
+    webhook_queues: dict[str, Queue] = field(default_factory=dict, name="notices")
     daily: dict[int, dict[str, float]] = {}
     meta: dict[str, str] = {}
 
@@ -48,7 +48,7 @@ class MemoryStore:
         self._contents = contents or Contents()
         self._settings = (rules or Rules()).durations()
         self._due = _DueIndex(self._contents.due)
-        self.notices = MemoryWebhookQueues(self._contents)
+        self.webhook_queues = MemoryWebhookQueues(self._contents)
         self._heartbeats: dict[str, Heartbeat] = {}
         self._reports: dict[str, Report] = {}
         self._orders: dict[tuple[str, str], SortedList] = {}
@@ -56,7 +56,7 @@ class MemoryStore:
 
     def go_back_to(self, contents: Contents) -> None:
         """Return to earlier contents, except for the webhook queues: what has been sent must not be sent again."""
-        for name in set(contents.__struct_fields__) - {"notices"}:
+        for name in set(contents.__struct_fields__) - {"webhook_queues"}:
             setattr(self._contents, name, getattr(contents, name))
         self._due = _DueIndex(contents.due)
         self._orders = {}

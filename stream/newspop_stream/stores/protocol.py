@@ -103,7 +103,7 @@ class Store(Protocol):
     """Any method may raise `StoreUnavailable`."""
 
     @property
-    def notices(self) -> WebhookQueues: ...
+    def webhook_queues(self) -> WebhookQueues: ...
 
     async def meta(self) -> dict[str, str]:
         """The settings that are stored with the data, and `clock` and `since` once there has been input."""

@@ -1,4 +1,4 @@
-"""Queues of messages for the outside, each sent once however many processes offer it and deliver it."""
+"""Queues of webhook messages. Each message is sent once, however many processes offer it and deliver it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -17,7 +17,7 @@ class WebhookMessage(NamedTuple):
     body: bytes
     remember_until: int
     subject: str
-    """A queue takes one notice on each subject."""
+    """A queue takes one message on each subject."""
 
 
 class Claim(NamedTuple):
@@ -30,17 +30,17 @@ class Claim(NamedTuple):
 class WebhookQueues(Protocol):
     """Any method may raise `StoreUnavailable`."""
 
-    async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
-        """Queue those that it does not remember. Until it has been opened, a queue only remembers them.
+    async def offer(self, queue: str, messages: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
+        """Queue the messages whose subjects are new. A queue that is not yet open only remembers the subjects.
 
-        False, with none taken, while it is full.
+        Returns False, and takes none, while the queue is full.
         """
 
     async def claim(self, queue: str, now: int, until: int) -> Claim | None:
-        """The one that has been due longest. It is due again at `until`, in case the claimant dies."""
+        """Take the message that has been due longest. It is due again at `until`, in case the claimant dies."""
 
-    async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
-        """None removes it from the queue."""
+    async def release(self, queue: str, message_id: str, retry_at: int | None) -> None:
+        """End a claim. The message is due again at `retry_at`, or with None leaves the queue."""
 
     async def bring_forward(self, queue: str, now: int, latest: int) -> None:
         """Whatever is due after `latest` becomes due now."""
@@ -64,50 +64,57 @@ class Queue(Struct):
     pending: dict[str, _Pending] = {}
 
 
-class _Held(Protocol):
-    notices: dict[str, Queue]
+class _Contents(Protocol):
+    webhook_queues: dict[str, Queue]
 
 
 class MemoryWebhookQueues:
-    def __init__(self, held: _Held) -> None:
-        self._held = held
+    def __init__(self, contents: _Contents) -> None:
+        self._contents = contents
 
-    async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
-        held = self._held.notices.setdefault(queue, Queue())
-        held.offered_at = now
-        if len(held.pending) >= MAX_PENDING:
+    async def offer(self, queue: str, messages: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
+        state = self._contents.webhook_queues.setdefault(queue, Queue())
+        state.offered_at = now
+        if len(state.pending) >= MAX_PENDING:
             return False
-        for notice in notices:
-            # Stored queues may remember a notice by its id.
-            is_new = notice.subject not in held.remembered and notice.id not in held.remembered
-            held.remembered.setdefault(notice.subject, notice.remember_until)
-            if is_new and held.is_open:
-                held.pending[notice.id] = _Pending(now, notice.body)
-        held.is_open |= then_open
+        for message in messages:
+            # Stored queues may remember a message by its id.
+            is_new = message.subject not in state.remembered and message.id not in state.remembered
+            state.remembered.setdefault(message.subject, message.remember_until)
+            if is_new and state.is_open:
+                state.pending[message.id] = _Pending(now, message.body)
+        state.is_open |= then_open
         return True
 
     async def claim(self, queue: str, now: int, until: int) -> Claim | None:
-        pending = self._held.notices.get(queue, Queue()).pending
-        if not (due := [(notice.due, name) for name, notice in pending.items() if notice.due <= now]):
+        pending = self._pending(queue)
+        due = [(message.due, message_id) for message_id, message in pending.items() if message.due <= now]
+        if not due:
             return None
-        notice = pending[name := min(due)[1]]
-        notice.due, notice.attempts = until, notice.attempts + 1
-        return Claim(name, notice.body, notice.attempts)
+        _, message_id = min(due)
+        message = pending[message_id]
+        message.due = until
+        message.attempts += 1
+        return Claim(message_id, message.body, message.attempts)
 
-    async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
-        pending = self._held.notices.get(queue, Queue()).pending
+    async def release(self, queue: str, message_id: str, retry_at: int | None) -> None:
+        pending = self._pending(queue)
         if retry_at is None:
-            pending.pop(notice_id, None)
-        elif notice_id in pending:
-            pending[notice_id].due = retry_at
+            pending.pop(message_id, None)
+        elif message_id in pending:
+            pending[message_id].due = retry_at
 
     async def bring_forward(self, queue: str, now: int, latest: int) -> None:
-        for notice in self._held.notices.get(queue, Queue()).pending.values():
-            if notice.due > latest:
-                notice.due = now
+        for message in self._pending(queue).values():
+            if message.due > latest:
+                message.due = now
 
     async def forget(self, now: int) -> None:
-        for name, held in list(self._held.notices.items()):
-            held.remembered = {subject: until for subject, until in held.remembered.items() if until >= now}
-            if held.offered_at + IDLE_QUEUE_LIFE < now:
-                del self._held.notices[name]
+        queues = self._contents.webhook_queues
+        for name, state in list(queues.items()):
+            state.remembered = {subject: until for subject, until in state.remembered.items() if until >= now}
+            if state.offered_at + IDLE_QUEUE_LIFE < now:
+                del queues[name]
+
+    def _pending(self, queue: str) -> dict[str, _Pending]:
+        return self._contents.webhook_queues.get(queue, Queue()).pending

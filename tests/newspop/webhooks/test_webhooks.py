@@ -234,7 +234,7 @@ def test_forgetting_goes_by_a_time_that_has_lasted(s, monkeypatch):  # noqa: F81
     s.news("a", at=30 * DAY).board()
     monkeypatch.setattr(lookout, "steady_time", lambda: next(times))
     monkeypatch.setattr(lookout, "_FORGET_SECONDS", 0)
-    monkeypatch.setattr(s.store.notices, "forget", forget)
+    monkeypatch.setattr(s.store.webhook_queues, "forget", forget)
     for _ in range(2):
         s.run(lookout._forget(s.store))
     assert forgotten == [START, START + 1]

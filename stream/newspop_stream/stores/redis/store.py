@@ -46,7 +46,7 @@ async def open_redis(url: str, prefix: str) -> AsyncIterator["RedisStore"]:
 class RedisStore(RedisKeyspace):
     def __init__(self, client: Redis, prefix: str) -> None:
         super().__init__(client, prefix)
-        self.notices = RedisWebhookQueues(client, self._prefix)
+        self.webhook_queues = RedisWebhookQueues(client, self._prefix)
         self.commit_in_flight = asyncio.Event()
         """Set while Redis works on a commit, which leaves our processor free."""
         self._writer = uuid4().hex

@@ -1,4 +1,8 @@
-"""Queues of notices in Redis: a sorted set of what is remembered, one of what is due, and a hash for the rest.
+"""Webhook queues in Redis. Each queue has three keys:
+
+- `remembered`, a sorted set: the subjects that it has taken, by when each may be forgotten.
+- `due`, a sorted set: the ids of pending messages, by when each is due.
+- `held`, a hash: those messages' bodies and attempts, and whether the queue is open.
 
 No key expires, since that would go by Redis's wall clock. One more sorted set has when each queue was last used.
 """
@@ -48,26 +52,30 @@ class RedisWebhookQueues:
         self._redis: Any = client
         self._prefix = prefix
         self._queues = prefix + WEBHOOK_QUEUE_TIMES
-        self._offer, self._claim = client.register_script(_OFFER), client.register_script(_CLAIM)
+        self._offer = client.register_script(_OFFER)
+        self._claim = client.register_script(_CLAIM)
 
-    async def offer(self, queue: str, notices: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
+    async def offer(self, queue: str, messages: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
         arguments: list[Any] = [now, int(then_open), MAX_PENDING, queue]
-        arguments += (part for notice in notices for part in notice)
+        arguments += (part for message in messages for part in message)
         with reaching(self._redis):
             return bool(await self._offer([*self._keys(queue), self._queues], arguments))
 
     async def claim(self, queue: str, now: int, until: int) -> Claim | None:
         with reaching(self._redis):
             found = await self._claim(self._keys(queue), [now, until])
-        return Claim(found[0].decode(), found[1], found[2]) if found else None
+        if not found:
+            return None
+        message_id, body, attempt = found
+        return Claim(message_id.decode(), body, attempt)
 
-    async def release(self, queue: str, notice_id: str, retry_at: int | None) -> None:
+    async def release(self, queue: str, message_id: str, retry_at: int | None) -> None:
         _, due, held = self._keys(queue)
         writing = self._redis.pipeline()
         if retry_at is None:
-            writing.zrem(due, notice_id).hdel(held, f"body:{notice_id}", f"attempts:{notice_id}")
+            writing.zrem(due, message_id).hdel(held, f"body:{message_id}", f"attempts:{message_id}")
         else:
-            writing.zadd(due, {notice_id: retry_at}, xx=True)
+            writing.zadd(due, {message_id: retry_at}, xx=True)
         with reaching(self._redis):
             await writing.execute()
 

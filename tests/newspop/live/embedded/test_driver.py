@@ -198,10 +198,10 @@ def test_webhook_queues_outlast_a_crash_between_snapshots(clock):
 
     async def scenario():
         async with opened() as engine:
-            notices = engine.store.notices
-            await notices.offer("hook", [], clock[0], then_open=True)
-            await notices.offer("hook", [sent, waiting], clock[0])
-            await notices.release("hook", "sent", None)
+            queues = engine.store.webhook_queues
+            await queues.offer("hook", [], clock[0], then_open=True)
+            await queues.offer("hook", [sent, waiting], clock[0])
+            await queues.release("hook", "sent", None)
             running = asyncio.create_task(engine.run())
             async with asyncio.timeout(60):
                 while not (DATA / "webhooks").exists():  # noqa: ASYNC110
@@ -209,7 +209,7 @@ def test_webhook_queues_outlast_a_crash_between_snapshots(clock):
             shutil.copytree(DATA, CRASHED)
             running.cancel()
         async with opened(CRASHED) as engine:
-            await engine.store.notices.offer("hook", [sent], clock[0])
-            return [await engine.store.notices.claim("hook", clock[0], clock[0] + HOUR) for _ in range(2)]
+            await engine.store.webhook_queues.offer("hook", [sent], clock[0])
+            return [await engine.store.webhook_queues.claim("hook", clock[0], clock[0] + HOUR) for _ in range(2)]
 
     assert asyncio.run(scenario()) == [("waiting", b"{}", 1), None]

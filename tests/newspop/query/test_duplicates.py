@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from newspop import tasks
 from newspop.query import duplicates
 from newspop.query.duplicates import MAX_LISTED_COPIES, DuplicateFinder
 from newspop_stream.errors import StoreUnavailable
@@ -89,7 +90,7 @@ def test_a_sweep_gives_way_between_items_that_are_slow_to_index(s, monkeypatch):
         s.news(str(number), title=f"Story {number}")
     assert s.item("0")
     monkeypatch.setattr(duplicates, "wording", lambda *text: indexed.append(text) or wording(*text))
-    monkeypatch.setattr(duplicates, "time", SimpleNamespace(thread_time=lambda: len(indexed) * 0.0001))
-    monkeypatch.setattr(duplicates, "asyncio", SimpleNamespace(sleep=rest))
+    monkeypatch.setattr(tasks, "time", SimpleNamespace(thread_time=lambda: len(indexed) * 0.0001))
+    monkeypatch.setattr(tasks, "asyncio", SimpleNamespace(sleep=rest))
     s.run(DuplicateFinder().sweep(s.store))
     assert (sum(between_rests), max(between_rests)) == (20, 3)

@@ -1,4 +1,4 @@
-"""How we behave towards other people's servers: we say who we are, and wait when asked to."""
+"""What all our HTTP clients share: the user agent, and the reading of `Retry-After`."""
 
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -10,7 +10,7 @@ USER_AGENT = f"newspop/{version('newspop')}"
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
-    """In seconds.
+    """How many seconds the server asks us to wait.
 
     >>> [retry_after({"Retry-After": text}) for text in ("120", "Wed, 21 Oct 2015 07:28:00 GMT", "soon")]
     [120.0, 0, 0]

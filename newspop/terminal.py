@@ -22,7 +22,7 @@ _WIDTH_WHEN_PIPED = 200
 
 
 def printable(text: str) -> str:
-    """Users' text as one line that cannot steer the terminal."""
+    """Users' text as one line with no control characters."""
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
@@ -56,7 +56,8 @@ def tallied(kinds: Mapping[str, int]) -> str:
     >>> tallied({"news": 2}), tallied({"feedback": 3, "post": 1})
     ('2 news events and 0 readings', '0 news events, 3 readings and 1 post')
     """
-    *first, last = (counted(kinds.get(k, 0), noun) for k, noun in _NOUNS.items() if k != "post" or kinds.get(k))
+    shown = [kind for kind in _NOUNS if kind != "post" or kinds.get(kind)]
+    *first, last = (counted(kinds.get(kind, 0), _NOUNS[kind]) for kind in shown)
     return f"{', '.join(first)} and {last}"
 
 

@@ -16,8 +16,8 @@ from newspop.api.guard import Guard
 from newspop.api.refusals import Refusals, RefusedBodies
 from newspop.api.routes import boards, dashboard, events, items, monitoring, posts, scoring
 from newspop.api.routes.docs import add_docs
+from newspop.api.schemas import problems
 from newspop.api.settings import Web
-from newspop.api.shapes import problems
 from newspop.api.view import View
 from newspop_stream.errors import NewspopError
 
@@ -29,7 +29,7 @@ def create_app(backend: Backend, web: Web) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with asyncio.TaskGroup() as background:
-            watching = background.create_task(view.folder.watch(backend.store))
+            watching = background.create_task(view.duplicates.watch(backend.store))
             yield
             watching.cancel()
 

@@ -1,4 +1,4 @@
-"""What the API stands on, whichever command runs it."""
+"""The store, sink and status that the API is given, by whichever command runs it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""Who may read and who may write, and what a browser is told to refuse."""
+"""Middleware that checks each request's host, token, size and content type, and adds security headers."""
 
 import re
 from collections.abc import Mapping
@@ -63,7 +63,8 @@ class Guard:
         async def receive_within_limit() -> Message:
             nonlocal size
             message = await receive()
-            _check_size(size := size + len(message.get("body", b"")))
+            size += len(message.get("body", b""))
+            _check_size(size)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -92,7 +93,8 @@ class Guard:
             return
         if path == WRITE_PATH:
             self._check_writer(headers)
-        _check_size(size := int(headers.get("content-length", 0)))
+        size = int(headers.get("content-length", 0))
+        _check_size(size)
         has_body = size or "transfer-encoding" in headers
         # No page on another site can send this type without the browser asking us first.
         if has_body and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
@@ -125,7 +127,10 @@ def _check_size(size: int) -> None:
 
 def _host_of(headers: Headers) -> str:
     host = headers.get("host", "").lower()
-    return (parts[1] or parts[2] or "").removesuffix(".") if (parts := _HOST.fullmatch(host)) else host
+    parts = _HOST.fullmatch(host)
+    if not parts:
+        return host
+    return (parts[1] or parts[2] or "").removesuffix(".")
 
 
 def _is_address(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""Count the events that are refused at the door, which no worker will see, and keep the reasons for `status`."""
+"""Count the posted events that the API refuses, which no worker will see, and keep the reasons for `status`."""
 
 import asyncio
 import json
@@ -11,8 +11,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from newspop.api.backend import Backend
-from newspop.api.excerpts import printable
 from newspop.api.guard import WRITE_PATH
+from newspop.excerpts import printable
 from newspop_stream.errors import NewspopError
 
 logger = logging.getLogger(__name__)

@@ -1,10 +1,10 @@
-"""What the routes know of the store besides its items: its clock, its settings, its model and its stories."""
+"""What the routes know of the store besides its items: its clock, its settings, its model and its near-duplicates."""
 
 from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from newspop.api.recent import Recent
+from newspop.api.cache import ShortCache
 from newspop.monitoring.status import within_patience
 from newspop.query.duplicates import Document, DuplicateFinder
 from newspop_stream.learning.serving import Serving, ServingModel
@@ -27,10 +27,10 @@ class Moment(NamedTuple):
 class View:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.folder = DuplicateFinder()
+        self.duplicates = DuplicateFinder()
         self._model = ServingModel(store)
-        self._moment: Recent[Moment] = Recent()
-        self._serving: Recent[Serving] = Recent()
+        self._moment: ShortCache[Moment] = ShortCache()
+        self._serving: ShortCache[Serving] = ShortCache()
 
     async def moment(self) -> Moment:
         """Ask this first: it gives up on a silent Redis sooner than the client does."""

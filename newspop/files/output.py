@@ -22,7 +22,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all, so that a failed run leaves the old one as it was."""
     try:
-        if path.exists() and (stream := _open_stream(path)):
+        stream = _open_stream(path) if path.exists() else None
+        if stream:
             with stream:
                 yield stream
             return

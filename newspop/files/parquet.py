@@ -31,7 +31,7 @@ def parquet_rows(content: Any, path: Path) -> Iterator[tuple[int, dict[str, Any]
 
 
 def _batches(content: Any) -> Iterator[pyarrow.RecordBatch]:
-    """The footer gives most bombs away. One that repeats a long cell shows only as it unpacks."""
+    """Refuses compression bombs: most by the sizes in the footer, and one that repeats a long cell as it unpacks."""
     packed = content.seek(0, os.SEEK_END)
     file = parquet.ParquetFile(content, buffer_size=1 << 20, pre_buffer=False)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -59,7 +59,8 @@ def _check_lists(content: Any, file: parquet.ParquetFile, chunks: list[Any], all
     texts = {column.path for column in columns if column.max_repetition_level and column.physical_type == "BYTE_ARRAY"}
     # Arrow cannot keep these coded.
     deltas = {chunk.path_in_schema for chunk in chunks if any(name.startswith("DELTA") for name in chunk.encodings)}
-    if paths := sorted(texts - deltas):
+    paths = sorted(texts - deltas)
+    if paths:
         coded = parquet.ParquetFile(content, read_dictionary=paths, buffer_size=1 << 20, pre_buffer=False)
         for batch in coded.iter_batches(columns=paths, use_threads=False):
             allowance.spend(sum(map(_decoded_size, batch.columns)))

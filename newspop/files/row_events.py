@@ -72,14 +72,16 @@ def parse_row(row: dict[str, Any], style: Style, mapping: FieldMapping) -> Parse
             # A recorded message is read as the workers read it: alone.
             style = Style(style.given)
     row = mapping.renamed(row)
-    if as_float := _ID_AS_FLOAT.fullmatch(str(row.get("id"))):
+    as_float = _ID_AS_FLOAT.fullmatch(str(row.get("id")))
+    if as_float:
         if not as_float[1]:
             raise BadEvent(
                 f"id: {as_float[0]} may have been rounded, as spreadsheets do to long numbers; save it as text"
             )
         # pandas writes a column of integers like 7.0 as soon as one cell is empty.
         row = {**row, "id": as_float[1]}
-    kind, row = kind_of(row, mapping), mapping.completed(row)
+    kind = kind_of(row, mapping)
+    row = mapping.completed(row)
     try:
         return _ROWS[kind].model_validate(row if kind == "feedback" else _with_topic_list(row), context=style)
     except ValidationError as error:
@@ -101,7 +103,8 @@ def kind_of(row: dict[str, Any], mapping: FieldMapping) -> str:
 
 def _with_topic_list(row: dict[str, Any]) -> dict[str, Any]:
     """In a table, a list of topics is written as JSON, or as pandas prints a list or an array."""
-    if not isinstance(topic := row.get("topic"), str) or not topic.startswith(('["', "['", "[]")):
+    topic = row.get("topic")
+    if not isinstance(topic, str) or not topic.startswith(('["', "['", "[]")):
         return row
     with suppress(ValueError):
         return {**row, "topic": msgspec.json.decode(topic, type=list[str])}
@@ -116,9 +119,11 @@ def own_arrival(row: ParsedRow, now: int, zone: tzinfo) -> int | None:
         own_time = row.updated_at or row.published_at
     else:
         own_time = row.observed_at if isinstance(row, FeedbackRow) else row.published_at
-    if (moment := row.received_at or own_time) is None:
+    moment = row.received_at or own_time
+    if moment is None:
         return None
-    if (arrival := to_millis(moment, zone)) > now + CLOCK_SKEW:
+    arrival = to_millis(moment, zone)
+    if arrival > now + CLOCK_SKEW:
         raise BadEvent(f"it arrives at {format_time(arrival)}, which is in the future")
     if arrival < 0:
         raise BadEvent("it arrives before 1970")
@@ -132,7 +137,16 @@ def row_events(row: ParsedRow, arrival: int, line: Line, horizon: int, now: int,
     if not isinstance(event, News) or count is None or count < 0 or event.published + horizon > now:
         return [event]
     at = event.published + horizon
-    return [
-        event,
-        Reading(max(at, arrival), event.id, None, DEFAULT_PLATFORM, at, at, count, True, None, line),
-    ]
+    reading = Reading(
+        arrival=max(at, arrival),
+        target=event.id,
+        url=None,
+        platform=DEFAULT_PLATFORM,
+        observed=at,
+        claimed=at,
+        value=count,
+        is_total=True,
+        position=None,
+        origin=line,
+    )
+    return [event, reading]

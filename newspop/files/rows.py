@@ -60,8 +60,9 @@ def read_rows(
             if start.startswith(_PARQUET_MAGIC):
                 yield from _parquet_rows(content, path, can_seek=content is stored and stored.seekable())
                 return
-            if other := next((name for magic, name in _OTHER_FORMATS.items() if start.startswith(magic)), None):
-                raise NewspopError(f"{path}: it is {other}")
+            for magic, other_format in _OTHER_FORMATS.items():
+                if start.startswith(magic):
+                    raise NewspopError(f"{path}: it is {other_format}")
             # Bytes that are not UTF-8 come through as surrogates, so that only their own row is refused.
             text = io.TextIOWrapper(content, json.detect_encoding(start), "surrogateescape", newline="")
             lines = _bounded_lines(text)
@@ -151,15 +152,16 @@ def _table_rows(lines: Iterator[str], above: int, delimiter: str, path: Path) ->
     if isinstance(header, BadEvent):
         raise NewspopError(f"{path}:{number}: the header cannot be read: {header}")
     names = [column_name(cell) for cell in header]
-    if twice := next((name for name, times in Counter(names).items() if name and times > 1), None):
-        raise NewspopError(f"{path}: the header has two columns named {twice}")
+    for name, times in Counter(names).items():
+        if name and times > 1:
+            raise NewspopError(f"{path}: the header has two columns named {name}")
     for number, cells in records:
         if isinstance(cells, BadEvent):
             yield number, cells
         elif any(cells[len(names) :]):
             yield number, BadEvent(f"the row has {len(cells)} cells, but the header has {len(names)}")
-        elif row := {name: _unguarded(cell) for name, cell in zip(names, cells, strict=False) if cell}:
-            yield number, row
+        elif any(cells):
+            yield number, {name: _unguarded(cell) for name, cell in zip(names, cells, strict=False) if cell}
 
 
 def _records(
@@ -180,7 +182,8 @@ def _records(
                 if taken:
                     raise csv_parser.Error(error) from None
                 # It may have been cut inside a quote, which would swallow the rows after it.
-                flaw, line = error, "\n"
+                flaw = error
+                line = "\n"
             taken.append(line)
             yield line
         # Only an open quote makes the reader ask for a line beyond the last and still give a row.
@@ -191,7 +194,9 @@ def _records(
             if len(taken) > 1 and not _is_well_quoted(taken, delimiter):
                 raise NewspopError(f"{path}:{number}: {_OPEN_QUOTE}, so the rows after it cannot be read")
             yield number, flaw or cells
-            number, size, flaw = number + len(taken), 0, None
+            number = number + len(taken)
+            size = 0
+            flaw = None
             taken.clear()
     except csv_parser.Error as error:
         raise NewspopError(f"{path}:{number}: {error}; is a quote left open?") from None

@@ -26,9 +26,9 @@ class Spool:
         self.has_posts = False
         self._events_in_memory = events_in_memory
         self._size = 0
-        self._held: list[Event] = []
+        self._buffer: list[Event] = []
         self._weight = 0
-        """Of the events held. One with a long text counts as several."""
+        """Of the events in the buffer. One with a long text counts as several."""
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._runs: list[list[tuple[int, int]]] = []
         """For each sorted run in the file, the start and size of its blocks."""
@@ -37,7 +37,7 @@ class Spool:
         return self._size
 
     def add(self, event: Event) -> None:
-        self._held.append(event)
+        self._buffer.append(event)
         self._size += 1
         self.last_arrival = max(self.last_arrival, event.arrival)
         self._weight += 1
@@ -50,18 +50,20 @@ class Spool:
             self._spill()
 
     def _spill(self) -> None:
-        self._held.sort(key=_by_arrival)
-        blocks, per_block = [], 1 + len(self._held) // _BLOCKS_PER_RUN
-        for first in range(0, len(self._held), per_block):
-            events = self._held[first : first + per_block]
+        self._buffer.sort(key=_by_arrival)
+        blocks = []
+        per_block = 1 + len(self._buffer) // _BLOCKS_PER_RUN
+        for first in range(0, len(self._buffer), per_block):
+            events = self._buffer[first : first + per_block]
             rows = [(_KINDS.index(type(event)), *msgspec.structs.astuple(event)) for event in events]
             blocks.append((self._file.tell(), self._file.write(msgspec.msgpack.encode(rows))))
         self._runs.append(blocks)
-        self._held, self._weight = [], 0
+        self._buffer = []
+        self._weight = 0
 
     def __iter__(self) -> Iterator[Event]:
-        self._held.sort(key=_by_arrival)
-        return iter(heapq.merge(*map(self._read_run, self._runs), self._held, key=_by_arrival))
+        self._buffer.sort(key=_by_arrival)
+        return iter(heapq.merge(*map(self._read_run, self._runs), self._buffer, key=_by_arrival))
 
     def _read_run(self, blocks: list[tuple[int, int]]) -> Iterator[Event]:
         for start, size in blocks:

@@ -1,4 +1,4 @@
-"""Let a file's other rows settle how its 01/02/2021 or its 1,234 is read."""
+"""Infer a file's date order and decimal mark from its rows, to read cells such as 01/02/2021 and 1,234."""
 
 import pickle
 import tempfile
@@ -60,7 +60,8 @@ class FileStyle(Style, Generic[T]):
     def answer(self, question: str, text: str, usual: str | None = None) -> str | None:
         if question in self.given:
             return self.given[question]
-        if evidence := self._evidence[question]:
+        evidence = self._evidence[question]
+        if evidence:
             self._answered.setdefault(question, self._cell(text))
             if len(evidence) > 1:
                 raise self._contradiction(question)
@@ -76,18 +77,19 @@ class FileStyle(Style, Generic[T]):
         for number, row in rows:
             result = self._attempt(number, row)
             if self._doubts:
-                with tempfile.TemporaryFile() as held:
-                    self._read_ahead(rows, held)
-                    yield from self.parsed(chain([(number, row)], _unpickled(held), rows))
+                with tempfile.TemporaryFile() as waiting:
+                    self._read_ahead(rows, waiting)
+                    yield from self.parsed(chain([(number, row)], _unpickled(waiting), rows))
                 return
             yield number, result
 
-    def _read_ahead(self, rows: Iterator[tuple[int, Row]], held: IO[bytes]) -> None:
+    def _read_ahead(self, rows: Iterator[tuple[int, Row]], waiting: IO[bytes]) -> None:
         while not all(self._evidence[question] for question in self._doubts):
-            if (ahead := next(rows, None)) is None:
+            ahead = next(rows, None)
+            if ahead is None:
                 self._has_seen_all = True
                 break
-            pickle.dump(ahead, held)
+            pickle.dump(ahead, waiting)
             self._attempt(*ahead)
         self._doubts.clear()
 
@@ -112,8 +114,8 @@ class FileStyle(Style, Generic[T]):
         return NewspopError(f"{cell} {_DOUBTS[question]}, and {cause}; {_REWRITES[question]}{option}")
 
 
-def _unpickled(held: IO[bytes]) -> Iterator[tuple[int, Row]]:
-    held.seek(0)
+def _unpickled(waiting: IO[bytes]) -> Iterator[tuple[int, Row]]:
+    waiting.seek(0)
     with suppress(EOFError):
         while True:
-            yield pickle.load(held)
+            yield pickle.load(waiting)

@@ -1,4 +1,4 @@
-"""Refuse a small file that unpacks without end."""
+"""Refuse compression bombs: small files that unpack to far more than real data does."""
 
 import gzip
 from typing import IO

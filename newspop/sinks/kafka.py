@@ -20,7 +20,7 @@ from newspop_stream.kafka.client.producer import Record, open_producer, send
 from newspop_stream.kafka.client.topics import Destinations, create_missing
 from newspop_stream.messages.schema import DECODERS
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _ABORT_SECONDS = 2
 # Only the latest of each key matters, and a new segment lets the broker drop the others.
 _COMPACTED = {"cleanup.policy": "compact", "segment.ms": "3600000"}
@@ -30,10 +30,11 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
     """It connects when it is first used, and again after a failure."""
 
     def __init__(self, cluster: Cluster, prefix: str, inputs: InputTopics) -> None:
-        self._cluster, self._topics = cluster, Destinations(cluster, inputs)
+        self._cluster = cluster
+        self._topics = Destinations(cluster, inputs)
         self._checkpoints = f"{prefix}.checkpoints"
         self._producers: dict[str | None, tuple[AIOKafkaProducer, AsyncExitStack]] = {}
-        """By source. None has the one without transactions."""
+        """By source. The producer for messages with no checkpoint is under None, and uses no transactions."""
         self._connecting = asyncio.Lock()
 
     async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
@@ -46,12 +47,12 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
         if not records:
             return
         async with self._producing(checkpoint.source if checkpoint else None) as producer, AsyncExitStack() as stack:
-            records = {await self._topics.of(kind): share for kind, share in records.items()}
+            records = {await self._topics.of(kind): batch for kind, batch in records.items()}
             if checkpoint:
                 await stack.enter_async_context(_transaction(producer))
                 records[self._checkpoints] = checkpoint_records(checkpoint)
-            for topic, share in records.items():
-                await send(producer, topic, share)
+            for topic, batch in records.items():
+                await send(producer, topic, batch)
 
     async def resume(self, source: str) -> Any:
         return (await self.restore(source)).state
@@ -59,7 +60,7 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
     async def restore(self, source: str) -> Checkpoint:
         """Starting the source's producer first settles any transaction that an earlier one left open."""
         await self._drop(source)
-        deadline = asyncio.timeout(_PATIENCE_SECONDS)
+        deadline = asyncio.timeout(_TIMEOUT_SECONDS)
         async with self._producing(source, deadline):
             await create_missing(self._cluster, [self._checkpoints], configs=_COMPACTED)
             return await read_checkpoint(self._cluster, self._checkpoints, source, partial(_extend, deadline))
@@ -70,14 +71,16 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
     ) -> AsyncIterator[AIOKafkaProducer]:
         producer = None
         try:
-            async with deadline or asyncio.timeout(_PATIENCE_SECONDS):
+            async with deadline or asyncio.timeout(_TIMEOUT_SECONDS):
                 async with self._connecting:
                     if source not in self._producers:
                         await self._topics.create()
-                        stack, name = AsyncExitStack(), source and f"{self._checkpoints}.{source}"
+                        stack = AsyncExitStack()
+                        name = source and f"{self._checkpoints}.{source}"
                         opened = await stack.enter_async_context(open_producer(self._cluster, transactional_id=name))
                         self._producers[source] = opened, stack
-                yield (producer := self._producers[source][0])
+                producer, _ = self._producers[source]
+                yield producer
         except (NewspopError, KafkaError, TimeoutError) as error:
             # Several senders share a producer, and the first to fail may have replaced it by now.
             if source in self._producers and self._producers[source][0] is producer:
@@ -107,13 +110,17 @@ class KafkaSink(AbstractAsyncContextManager["KafkaSink"]):
 
 
 def _extend(deadline: asyncio.Timeout) -> None:
-    deadline.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
+    deadline.reschedule(asyncio.get_running_loop().time() + _TIMEOUT_SECONDS)
 
 
 @asynccontextmanager
 async def _transaction(producer: AIOKafkaProducer) -> AsyncIterator[None]:
-    """aiokafka's own waits without end to abort while the broker is away. The source's next producer aborts it then."""
-    await (transaction := producer.transaction()).__aenter__()
+    """A transaction whose abort has a time limit.
+
+    aiokafka's own waits without end while the broker is away. The source's next producer aborts what we leave open.
+    """
+    transaction = producer.transaction()
+    await transaction.__aenter__()
     try:
         yield
     except BaseException as error:

@@ -31,8 +31,8 @@ async def read_checkpoint(cluster: Cluster, topic: str, source: str, on_progress
     table: dict[str, Any] = {}
     state_key = source.encode()
     prefix = _table_prefix(source)
-    async with open_topic_reader(cluster, [topic]) as browser:
-        async for records in browser.everything():
+    async with open_topic_reader(cluster, [topic]) as reader:
+        async for records in reader.everything():
             if records:
                 on_progress()
             for record in records:

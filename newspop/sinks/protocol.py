@@ -1,4 +1,4 @@
-"""What a source asks of the place that its events go to."""
+"""`Sink`: where a source sends its events and keeps its checkpoints."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -12,15 +12,16 @@ class Checkpoint(NamedTuple):
     state: Any
     """Anything that JSON can hold, such as a cursor."""
     changes: Mapping[str, Any] = {}
-    """To the source's table: values that JSON can hold, or None to delete a key. Do not alter a value afterwards.
+    """Changes to the source's table: values that JSON can hold, or None to delete a key.
 
-    Each message can carry 200 kB of them. `tables.padded` makes sure that there are enough.
+    Do not alter a value afterwards. Each message can carry 200 kB of changes, and `tables.padded` makes sure that there
+    are enough messages.
     """
 
 
 class Sink(Protocol):
     async def send(self, messages: Sequence[Message], checkpoint: Checkpoint | None = None) -> None:
-        """Returns once they are safe. The checkpoint is kept if and only if they are, so nothing counts twice.
+        """Store the messages. The checkpoint is kept if and only if they are, so nothing counts twice.
 
         With no messages, nothing is kept. After `SinkUnavailable`, go on from `resume`.
         """

@@ -1,4 +1,4 @@
-"""A recording that grows, and that a crash leaves whole."""
+"""A sink that appends to a recording. After a crash, a batch that was partly written is cut off."""
 
 import asyncio
 import fcntl
@@ -95,7 +95,8 @@ class Recording:
         rows = [{FORMAT_FIELD: FORMAT_VERSION, **message, **ours} for message in messages]
         if rows and checkpoint:
             _attach(checkpoint, rows)
-        data, before = msgspec.json.Encoder().encode_lines(rows), self.size
+        data = msgspec.json.Encoder().encode_lines(rows)
+        before = self.size
         try:
             unwritten = memoryview(data)
             while unwritten:

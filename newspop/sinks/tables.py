@@ -37,7 +37,7 @@ def apply_changes(table: dict[str, Any], changes: Mapping[str, Any]) -> None:
 
 
 def split_changes(changes: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Into parts, each small enough to go with one message."""
+    """Split changes into parts, each small enough to go with one message."""
     parts: list[dict[str, Any]] = []
     room = 0
     for key, value in changes.items():

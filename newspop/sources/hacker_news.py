@@ -10,9 +10,9 @@ import msgspec
 
 from newspop.http_client import USER_AGENT
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop.sources.checks import watch_source
 from newspop.sources.front_page import FRONT_PAGE, FrontPage
 from newspop.sources.links import is_web
+from newspop.sources.reporting import watch_source
 from newspop.sources.retries import FAULTS, Retries, cause_of
 from newspop.sources.server_clock import ServerClock
 from newspop.sources.text import from_html, from_text, shortened
@@ -70,10 +70,14 @@ class _State:
         self.oldest_sent: int = saved["oldest_sent"]
         """No story from before this has been sent under its first time."""
         self.renamed: set[int] = set(saved["renamed"])
-        self.stories = {number: _Story(now, now, is_open=True) for number in saved["open"]}
-        seen = dict.fromkeys(saved["seen"], saved["checked"])
-        late = min(_LATE_FOR_FRONT_PAGE, horizon // 2)
-        self.front_page = FrontPage(late, horizon, saved["checked"], seen, dict(saved["second_chances"]))
+        self.stories = {number: _Story(published=now, due=now, is_open=True) for number in saved["open"]}
+        self.front_page = FrontPage(
+            late=min(_LATE_FOR_FRONT_PAGE, horizon // 2),
+            horizon=horizon,
+            checked=saved["checked"],
+            seen=dict.fromkeys(saved["seen"], saved["checked"]),
+            second_chances=dict(saved["second_chances"]),
+        )
         self._saved = saved
 
     def item_id(self, number: int) -> str:
@@ -109,7 +113,9 @@ class _Api:
     def __init__(self, session: aiohttp.ClientSession, url: str, pause_seconds: float) -> None:
         self.retries = Retries("Hacker News", 10 * pause_seconds)
         self.clock = ServerClock()
-        self._session, self._url, self._pause = session, url.rstrip("/"), pause_seconds
+        self._session = session
+        self._url = url.rstrip("/")
+        self._pause = pause_seconds
 
     async def get(self, path: str, shape: type[T]) -> T | None:
         try:
@@ -162,7 +168,8 @@ class HackerNews:
         stories = state.stories
         for number, story in list(stories.items()):
             if now > story.published + self.horizon + self.grace:
-                story.is_open, story.is_done = False, True
+                story.is_open = False
+                story.is_done = True
             if not story.is_open and number not in listed:
                 del stories[number]
         for number in listed:
@@ -209,13 +216,17 @@ class HackerNews:
             story.published = min(published, now)
         if item.deleted or item.dead:
             # One that was dead from the start may yet be vouched for.
-            was_open, story.is_open, story.is_done = story.is_open, False, story.is_open or bool(item.deleted)
+            was_open = story.is_open
+            story.is_open = False
+            story.is_done = was_open or bool(item.deleted)
             return [{"type": "news", "id": name, "deleted": True}] if was_open else []
         horizon = story.published + self.horizon
         if item.type not in _KINDS or now > horizon + self.grace:
-            story.is_open, story.is_done = False, True
+            story.is_open = False
+            story.is_done = True
             return []
-        if not (published and (title := from_text(item.title or ""))):
+        title = from_text(item.title or "")
+        if not (published and title):
             return []
         events: list[Message] = []
         news = {

@@ -18,7 +18,7 @@ def is_web(address: str) -> bool:
 
 
 def absolute(link: str, base: str = "") -> str:
-    """Empty unless it is on the web, so that no `javascript:` link gets through."""
+    """The link as an absolute URL. Empty unless it is HTTP or HTTPS, so that no `javascript:` link gets through."""
     try:
         link = link.strip()
         link = link if is_web(link) or not link else urljoin(base, link)
@@ -36,16 +36,19 @@ def unwrapped(link: str) -> str:
     'https://example.com/review?url=https://example.org/'
     """
     for _ in range(_MAX_WRAPPERS):
-        if not (target := absolute(_target(link))):
+        target = absolute(_target(link))
+        if not target:
             break
         link = target
     return link
 
 
 def _target(link: str) -> str:
-    if inner := _TARGET_IN_PATH.match(link):
+    inner = _TARGET_IN_PATH.match(link)
+    if inner:
         return inner[1] or f"https://{inner[2]}"
-    if article := _GOOGLE_ARTICLE.match(link):
+    article = _GOOGLE_ARTICLE.match(link)
+    if article:
         return _in_google_token(article[1])
     return _in_query(urlsplit(link)) if "?" in link else ""
 
@@ -61,7 +64,10 @@ def _in_google_token(token: str) -> str:
     """A protocol buffer whose field 4 is the target in older links, and opaque in newer ones."""
     try:
         field = re.match(rb'\x08."([\x80-\xff]?[\x00-\x7f])(.*)', base64.urlsafe_b64decode(token + "=="), re.DOTALL)
-        size = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(field[1])) if field else 0
-        return field[2][:size].decode() if field else ""
+        if not field:
+            return ""
+        varint, rest = field.groups()
+        size = sum((byte & 0x7F) << 7 * index for index, byte in enumerate(varint))
+        return rest[:size].decode()
     except ValueError:
         return ""

@@ -1,4 +1,4 @@
-"""A source that the user wrote: load it, note how it fares, and run it again if it raises."""
+"""A source that the user wrote: load it, report its failures, and run it again if it raises."""
 
 import logging
 import runpy
@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from newspop.sinks.protocol import Checkpoint, Message, Sink
-from newspop.sources.checks import Reporter, watch_source
 from newspop.sources.protocol import Source
+from newspop.sources.reporting import Reporter, watch_source
 from newspop.sources.retries import Retries, cause_of
 from newspop_stream.errors import NewspopError, SinkUnavailable
 

@@ -7,7 +7,7 @@ import re
 import aiohttp
 
 from newspop.http_client import retry_after
-from newspop.sources.checks import note_failure
+from newspop.sources.reporting import note_failure
 from newspop_stream.backoff import Backoff
 
 logger = logging.getLogger(__name__)

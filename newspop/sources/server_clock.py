@@ -1,4 +1,4 @@
-"""The time for a source that asks an HTTP server. A clock that was wrong from our start shows no leap to doubt."""
+"""Check our clock against an HTTP server's. `steady_time` sees a clock jump, but not one that started wrong."""
 
 from contextlib import suppress
 from email.utils import parsedate_to_datetime

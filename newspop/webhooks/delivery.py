@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from newspop.api.excerpts import printable, without_secrets
+from newspop.excerpts import printable, without_secrets
 from newspop.http_client import USER_AGENT, retry_after
 from newspop.monitoring.reporting import Monitor
 from newspop.webhooks.settings import Endpoint
@@ -79,9 +79,8 @@ async def deliver(
                         monitor.failed("webhook", endpoint.name, failure.cause)
                     else:
                         monitor.succeeded("webhook", endpoint.name)
-                    await webhook_queues.release(
-                        queue, claim.id, _retry_time(endpoint, claim, failure) if failure else None
-                    )
+                    retry_at = _retry_time(endpoint, claim, failure) if failure else None
+                    await webhook_queues.release(queue, claim.id, retry_at)
                     if failure and failure.is_gone:
                         logger.error("webhook %s answered 410 Gone, and gets no more until a restart", endpoint.name)
                         return

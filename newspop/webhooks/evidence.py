@@ -1,4 +1,4 @@
-"""Which items may be announced: those whose standing rests on a count, or on a learned prediction."""
+"""Which items may be announced: those whose score rests on a count, or on a learned prediction."""
 
 import asyncio
 from datetime import datetime
@@ -16,7 +16,7 @@ _OWN_SHARE = 1
 """Most items get this much from whoever posts them, so it says nothing."""
 
 
-class Standing(msgspec.Struct, gc=False):
+class ItemSummary(msgspec.Struct, gc=False):
     """The fields of an item that decide on its alerts, so that the rest is not decoded."""
 
     id: str
@@ -35,12 +35,12 @@ class Evidence:
         self._model_since: int | None = None
         """An item that arrived earlier keeps the cold start's prediction."""
 
-    def supports(self, item: Standing) -> bool:
+    def supports(self, item: ItemSummary) -> bool:
         figure = item.score if self._had_model(item.arrived) else item.count
         return (figure or 0) > _OWN_SHARE
 
-    def chance_of_hit(self, item: Standing) -> float:
-        """0 unless it is learned."""
+    def chance_of_hit(self, item: ItemSummary) -> float:
+        """The item's `p_hit`, or 0 if that is only the prior."""
         is_learned = item.p_hit != PRIOR_CHANCE_OF_HIT or self._had_model(item.version)
         return (item.p_hit or 0) if is_learned and self.supports(item) else 0
 
@@ -62,7 +62,7 @@ class Evidence:
 
 
 async def _predicts(registry: Registry, version: Version) -> bool:
-    """The first versions may have learned only forecasts and intervals."""
+    """Whether a version predicts at publication. The first ones may have only forecasts and intervals."""
     file = await registry.file(version)
     try:
         scorer = await asyncio.to_thread(open_scorer, file, "the stored model", None)

@@ -44,7 +44,8 @@ def endpoint(url: str) -> Endpoint:
 
 def signing_key(secret: str) -> bytes:
     with suppress(ValueError):
-        if len(key := base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)) >= _MIN_KEY_BYTES:
+        key = base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)
+        if len(key) >= _MIN_KEY_BYTES:
             return key
     raise NewspopError(
         f"--webhook-secret must be whsec_ and at least {_MIN_KEY_BYTES} bytes in base64; {HOW_TO_MAKE_A_SECRET}"

@@ -13,9 +13,9 @@ from fastapi.responses import Response, StreamingResponse
 
 from newspop.api import feeds
 from newspop.api.backend import Backend
+from newspop.api.cache import FRESH_SECONDS, ShortCache
 from newspop.api.paging import BoardQuery, Page, read_page
-from newspop.api.recent import FRESH_SECONDS, Recent
-from newspop.api.shapes import Problem, Reply
+from newspop.api.schemas import Problem, Reply
 from newspop.api.view import View
 from newspop.monitoring.status import Status
 from newspop.query.posts import post_topics
@@ -63,7 +63,7 @@ class _Shared:
 
 def router(backend: Backend, view: View) -> APIRouter:
     routes = APIRouter(tags=["boards"])
-    pages: Recent[_Shared] = Recent()
+    pages: ShortCache[_Shared] = ShortCache()
 
     async def compute(query: BoardQuery) -> _Shared:
         return _Shared(await read_page(view, query))
@@ -72,16 +72,25 @@ def router(backend: Backend, view: View) -> APIRouter:
         return await pages.get(query, partial(compute, query))
 
     async def changes(query: BoardQuery) -> AsyncIterator[bytes]:
-        sent, sent_at = None, 0.0
+        sent = None
+        sent_at = 0.0
         while not backend.stopping.is_set():
             try:
                 latest = await shared(query)
-                name, data, content = b"board", latest.json, latest.content
+                name = b"board"
+                data = latest.json
+                content = latest.content
             except NewspopError as error:
-                name, data, content = b"unavailable", Problem(detail=str(error)).model_dump_json().encode(), ""
-            if content != sent or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
-                yield b"event: %b\ndata: %b\n\n" % (name, data) if content != sent else b": keep-alive\n\n"
-                sent, sent_at = content, time.monotonic()
+                name = b"unavailable"
+                data = Problem(detail=str(error)).model_dump_json().encode()
+                content = ""
+            if content != sent:
+                yield b"event: %b\ndata: %b\n\n" % (name, data)
+                sent = content
+                sent_at = time.monotonic()
+            elif time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
+                yield b": keep-alive\n\n"
+                sent_at = time.monotonic()
             with suppress(TimeoutError):
                 await asyncio.wait_for(backend.stopping.wait(), FRESH_SECONDS)
 
@@ -93,7 +102,8 @@ def router(backend: Backend, view: View) -> APIRouter:
     @routes.get("/api/overview")
     async def overview() -> Overview:
         """The topics, the clock and the model."""
-        (now, rules), store = await view.moment(), backend.store
+        now, rules = await view.moment()
+        store = backend.store
         status = Status(now, await store.meta(), await store.stats(), {}, 0)
         return Overview(
             now=to_datetime(now),

@@ -13,7 +13,8 @@ _POLICY = content_security_policy({"img-src": "'self'", "require-trusted-types-f
 
 
 def router() -> APIRouter:
-    routes, files = APIRouter(include_in_schema=False), StaticFiles(directory=_FOLDER)
+    routes = APIRouter(include_in_schema=False)
+    files = StaticFiles(directory=_FOLDER)
 
     @routes.api_route("/static/{path:path}", methods=["GET", "HEAD"])
     async def static(path: str, request: Request) -> Response:

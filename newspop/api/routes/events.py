@@ -14,7 +14,7 @@ from pydantic import Field
 
 from newspop.api.guard import WRITE_PATH
 from newspop.api.refusals import Refusals
-from newspop.api.shapes import Reply, problems
+from newspop.api.schemas import Reply, problems
 from newspop.files.row_events import Line, kind_of
 from newspop.sinks.protocol import Checkpoint, Message, Sink
 from newspop_stream.errors import BadEvent
@@ -43,27 +43,31 @@ class Receipt(Reply):
 
 
 class _OnceOnly:
-    """The latest keys are the sink's checkpoint, so even after a failure or a restart we know what it kept."""
+    """Sends a body once for each `Idempotency-Key`.
+
+    The latest keys are the sink's checkpoint, so even after a failure or a restart we know what it kept.
+    """
 
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
         self._taken: dict[str, None] = {}
-        self._is_sure = False
-        self._turn = asyncio.Lock()
+        self._is_in_sync = False
+        self._lock = asyncio.Lock()
 
     async def send(self, messages: Sequence[Message], key: str) -> bool:
         """False if they had been sent already."""
-        mark = blake2s(json.dumps([key, messages], sort_keys=True).encode(), digest_size=8).hexdigest()
-        async with self._turn:
-            if not self._is_sure:
+        digest = blake2s(json.dumps([key, messages], sort_keys=True).encode(), digest_size=8).hexdigest()
+        async with self._lock:
+            if not self._is_in_sync:
                 self._taken |= dict.fromkeys(reversed(await self._sink.resume(_SOURCE) or []))
-                self._is_sure = True
-            if mark in self._taken:
+                self._is_in_sync = True
+            if digest in self._taken:
                 return False
-            self._is_sure = False
-            latest = [mark, *islice(reversed(self._taken), _KEYS_IN_CHECKPOINT - 1)]
+            self._is_in_sync = False
+            latest = [digest, *islice(reversed(self._taken), _KEYS_IN_CHECKPOINT - 1)]
             await self._sink.send(messages, Checkpoint(_SOURCE, latest))
-            self._taken[mark], self._is_sure = None, True
+            self._taken[digest] = None
+            self._is_in_sync = True
             while len(self._taken) > _KEYS_IN_MEMORY:
                 del self._taken[next(iter(self._taken))]
             return True
@@ -84,7 +88,9 @@ def router(sink: Sink | None, refusals: Refusals) -> APIRouter:
         """Take one event or a list of them, with the fields of Kafka's messages. A bad one does not stop the others."""
         if sink is None or once_only is None:
             raise HTTPException(HTTPStatus.CONFLICT, "this server takes no events: use `run`, or give `serve` --kafka")
-        messages, rejected, now = [], [], wall_time()
+        messages = []
+        rejected = []
+        now = wall_time()
         for index, event in enumerate(posted if isinstance(posted, list) else [posted]):
             try:
                 messages.append(_checked(event, now))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from newspop.api.shapes import Copy, Effect, Estimate, Item, Reply, problems
+from newspop.api.schemas import Copy, Effect, Estimate, Item, Reply, problems
 from newspop.api.view import View, document_of
 from newspop.query.explanations import effects_on
 from newspop.query.items import find_items
@@ -34,7 +34,7 @@ class ItemReport(Reply):
     readings: list[Reading]
     """The count as it grew, thinned, up to the horizon."""
     forecasts: list[Forecast]
-    """The estimate held at publication, and at each age of the ladder since."""
+    """The estimate at publication, and at each forecast age since."""
     effects: list[Effect]
     model_version: int | None
     """The serving version, which gave the effects."""
@@ -57,7 +57,7 @@ def router(view: View) -> APIRouter:
         return ItemReport(
             item=found,
             now=to_datetime(now),
-            copies=view.folder.copies_of(document_of(found)),
+            copies=view.duplicates.copies_of(document_of(found)),
             readings=[
                 Reading(age_seconds=age, count=count, position=None if position == NO_POSITION else position)
                 for age, count, position in points

@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from newspop.api.backend import Backend
-from newspop.api.recent import Recent
-from newspop.api.shapes import Reply
+from newspop.api.cache import ShortCache
+from newspop.api.schemas import Reply
 from newspop.api.view import View
 from newspop.monitoring.status import Status
 from newspop.query.posts import best_posts, post_topics
@@ -42,7 +42,7 @@ class Posts(Reply):
 
 def router(backend: Backend, view: View) -> APIRouter:
     routes = APIRouter(tags=["posts"])
-    replies: Recent[Posts] = Recent()
+    replies: ShortCache[Posts] = ShortCache()
 
     async def compute(topics: list[str], limit: int) -> Posts:
         best = await best_posts(view.store, topics or await post_topics(view.store), limit)

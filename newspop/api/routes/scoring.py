@@ -11,7 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict, Field
 
-from newspop.api.shapes import Effect, Estimate, Reply, problems
+from newspop.api.schemas import Effect, Estimate, Reply, problems
 from newspop.api.view import Moment, View
 from newspop.files.row_events import Line
 from newspop.query.items import find_items
@@ -38,7 +38,7 @@ ShortText = Annotated[str, Field(max_length=4 * MAX_ID_CHARS)]
 Topics = Name | Annotated[list[Name], Field(max_length=MAX_TOPICS)]
 
 
-class _Standing(NamedTuple):
+class _Outcome(NamedTuple):
     state: State | None = None
     score: float | None = None
     low: float | None = None
@@ -159,44 +159,44 @@ async def _rerank(view: View, scorer: Scorer, moment: Moment, request: Candidate
     live = await find_items(view.store, [(item_id, event.link) for item_id, event in zip(ids, news, strict=True)])
     published = [(item or event).published for item, event in zip(live, news, strict=True)]
 
-    standings = [_Standing()] * len(candidates)
+    outcomes = [_Outcome()] * len(candidates)
     counts_to_estimate: dict[int, float | None] = {}
     for index, (candidate, item) in enumerate(zip(candidates, live, strict=True)):
         count = candidate.count if candidate.published_at else None
         if item:
             score = item.predicted if item.score is None else item.score
-            standings[index] = _Standing(item.state, score, item.low, item.high, item.p_hit)
+            outcomes[index] = _Outcome(item.state, score, item.low, item.high, item.p_hit)
         elif count is not None and now - published[index] >= rules.horizon:
-            standings[index] = _Standing("observed", count)
+            outcomes[index] = _Outcome("observed", count)
         elif candidate.title:
             counts_to_estimate[index] = count
     to_estimate = [news[index] for index in counts_to_estimate]
     estimates = await _estimate(view, scorer, to_estimate, list(counts_to_estimate.values()))
     for (index, count), estimate in zip(counts_to_estimate.items(), estimates, strict=True):
-        standings[index] = _Standing("predicted" if count is None else "forecast", *estimate)
+        outcomes[index] = _Outcome("predicted" if count is None else "forecast", *estimate)
 
     def sort_key(index: int) -> float:
-        score = standings[index].score
+        score = outcomes[index].score
         if score is None:
             return -inf
         return hotness(score, published[index], rules) if request.board == HOT else score
 
     order = sorted(range(len(candidates)), key=sort_key, reverse=True)
     return [
-        _ranked(rank, index, candidates[index], live[index], standings[index]) for rank, index in enumerate(order, 1)
+        _ranked(rank, index, candidates[index], live[index], outcomes[index]) for rank, index in enumerate(order, 1)
     ]
 
 
-def _ranked(rank: int, index: int, candidate: Candidate, item: Item | None, standing: _Standing) -> Ranked:
+def _ranked(rank: int, index: int, candidate: Candidate, item: Item | None, outcome: _Outcome) -> Ranked:
     return Ranked(
         rank=rank,
         index=index,
         known=item is not None,
-        state=standing.state,
-        score=standing.score,
-        low=standing.low,
-        high=standing.high,
-        p_hit=standing.p_hit,
+        state=outcome.state,
+        score=outcome.score,
+        low=outcome.low,
+        high=outcome.high,
+        p_hit=outcome.p_hit,
         id=item.id if item and candidate.id is None else candidate.id,
         url=candidate.url or (item.url if item else None),
         title=candidate.title or (item.title if item else None),

@@ -1,1 +1,5 @@
-"""Shares and posts from Bluesky."""
+"""Shares and posts from Bluesky.
+
+`source` ties the steps together. `jetstream` reads frames, and `events` parses them. `sites` says which links count,
+`shares` remembers who shared them, and `counting` makes the increments.
+"""

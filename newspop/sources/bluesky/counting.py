@@ -1,4 +1,4 @@
-"""From Bluesky's events to increments: one for each account that shares a link, and zeros that say we are listening."""
+"""Turn Bluesky's events into increments: 1 for each account that shares a link, and 0 to show there is no outage."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -43,7 +43,7 @@ class Counter:
                 return _increments(event, -1, shares.delete_account(event.did))
 
     def zeros(self, post: Post) -> list[Message]:
-        """Those that are due. They go only with a post, so that they never hide an outage."""
+        """The increments of 0 that are due. They go only with a post, so that they never hide an outage."""
         is_new_hour = _hour(post.time_us) > self._hour_heard
         if not is_new_hour and self._followed.sites is self._sites_checked:
             return []

@@ -82,8 +82,8 @@ class Jetstream:
 
     def __init__(self, *urls: str, batch_seconds: float = 1) -> None:
         self._urls = [URL(url) for url in urls]
-        self._turns = cycle(self._urls)
-        self._url = next(self._turns)
+        self._rotation = cycle(self._urls)
+        self._url = next(self._rotation)
         self._batch_seconds = batch_seconds
         self._created = uptime()
 
@@ -92,7 +92,7 @@ class Jetstream:
         return self._url.host_port_subcomponent or ""
 
     def started(self) -> int:
-        """By the clock as it is now, which may have been put right since."""
+        """When this object was made, by the clock as it is now, which may have been put right since."""
         return steady_time() - (uptime() - self._created)
 
     async def batches(self, cursor: Cursor, collections: list[str], once: bool) -> AsyncGenerator[list[Event]]:
@@ -123,7 +123,7 @@ class Jetstream:
                     cause = f"{self.host}: {cause_of(error)}"
                     if once and retries.failures > len(self._urls):
                         raise NewspopError(f"cannot read Jetstream at {cause}") from None
-                    self._url = next(self._turns)
+                    self._url = next(self._rotation)
                     # One instance's Retry-After is no reason to wait for another.
                     await retries.wait_after(error if has_tried_all else ConnectionError(), cause)
 
@@ -138,14 +138,14 @@ class Jetstream:
         loop = asyncio.get_running_loop()
         # A size limit of our own would end the connection at the same record every time.
         async with session.ws_connect(url, max_msg_size=0, decode_text=False, compress=_DEFLATE_WINDOW_BITS) as socket:
-            patience = silence
-            while patience > 0:
+            seconds_left = silence
+            while seconds_left > 0:
                 asked = loop.time()
-                frames = await self._receive(socket, patience)
-                patience -= loop.time() - asked
+                frames = await self._receive(socket, seconds_left)
+                seconds_left -= loop.time() - asked
                 events = _events_in(frames, earliest, cursor)
                 if any(isinstance(event, Post) for event in events):
-                    patience = silence
+                    seconds_left = silence
                 if events:
                     _warn_of_gap(cursor.time_us, events)
                     yield events

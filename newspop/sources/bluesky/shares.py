@@ -106,7 +106,7 @@ class Shares:
         return bool(self._changes)
 
     def take_changes(self) -> Mapping[str, Any]:
-        """Those to the table since the last call."""
+        """The changes to the checkpoint's table since the last call."""
         changes = self._changes
         self._changes = {}
         return changes
@@ -147,7 +147,7 @@ class Shares:
         return ended
 
     def _share_of(self, name: str, url: str) -> int:
-        """It is never stored, so the settings for links may change between runs."""
+        """A hash of account and link. It is never stored, so the settings for links may change between runs."""
         return hash((name[:_DIGEST_CHARS], self._links.key(canonical_url(url))))
 
 

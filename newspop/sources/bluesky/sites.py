@@ -26,7 +26,7 @@ _SITE_LIFE = 30 * DAY
 # What has lapsed stays in the table a while, in case it was our clock that was wrong.
 _LAPSED_DAYS_KEPT = 30
 # Anybody posts on these, so one item there says nothing about the millions of other links.
-_GIANTS = frozenset(
+_SHARED_SITES = frozenset(
     {
         *("youtube.com", "twitch.tv", "tiktok.com", "vimeo.com", "spotify.com", "soundcloud.com"),
         *("x.com", "bsky.app", "facebook.com", "instagram.com", "threads.com"),
@@ -51,14 +51,14 @@ class Followed:
         self._checksums: dict[int, int] = {}
         """The same for checksums of hosts and canonical links, which is all that older checkpoints have."""
         self.sites = self._all_sites()
-        """Those with any link that is followed. It is replaced, never changed."""
+        """The sites with any link that is followed. The set is replaced, never changed."""
         self._today = 0
         self._loaded = False
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def learning_from(self, source: Source) -> Source:
         self.learns = True
-        return _Watched(source, self)
+        return _LearningSource(source, self)
 
     def __contains__(self, link: str) -> bool:
         """`link` is in canonical form."""
@@ -82,7 +82,7 @@ class Followed:
             self._update({}, day)
 
     async def load(self, sink: Sink) -> None:
-        async with self._turn:
+        async with self._lock:
             if self.learns and not self._loaded:
                 saved = await sink.restore(_CHECKPOINT)
                 self._checksums = {checksum: day for day, checksums in saved.state or [] for checksum in checksums}
@@ -90,11 +90,11 @@ class Followed:
                 self._loaded = True
 
     async def learn(self, messages: Sequence[Message], sink: Sink) -> Sequence[Message]:
-        """Send the news that teaches us something, with that as its checkpoint. Returns the rest."""
+        """Send the news that has new sites or links, with those as its checkpoint. Returns the other messages."""
         now = steady_time()
         if not any(self._new_entries(message, now) for message in messages):
             return messages
-        async with self._turn:
+        async with self._lock:
             entries = [self._new_entries(message, now) for message in messages]
             news = [message for message, new in zip(messages, entries, strict=True) if new]
             if news:
@@ -106,19 +106,19 @@ class Followed:
     def _new_entries(self, message: Message, now: int) -> dict[str, int]:
         if message["type"] != "news" or message.get("deleted"):
             return {}
-        is_story = str(message.get("id")).startswith(ID_PREFIX)
+        is_from_hacker_news = str(message.get("id")).startswith(ID_PREFIX)
         entries = {}
         for link in _links_of(message):
             key = self.links.key(link)
             site = host_of(key) or ""
-            if is_story or _is_within(site, _GIANTS):
+            if is_from_hacker_news or _is_within(site, _SHARED_SITES):
                 entries[_LINK + key] = (now + self.horizon) // DAY
             else:
                 entries[_SITE + site] = (now + max(_SITE_LIFE, self.horizon)) // DAY
         return {name: day for name, day in entries.items() if self._last_days.get(name, 0) < day}
 
     def _changes(self, entries: Iterable[dict[str, int]], today: int) -> dict[str, int | None]:
-        """Those that add these entries, and drop what has lapsed or is over the limit."""
+        """The changes to the table that add these entries, and drop what has lapsed or is over the limit."""
         new = {name: day for some in entries for name, day in some.items()}
         known = self._last_days | new
         current = [name for name, day in known.items() if day >= today - _LAPSED_DAYS_KEPT]
@@ -144,17 +144,17 @@ class Followed:
 
 
 @dataclass
-class _Watched:
+class _LearningSource:
     source: Source
     followed: Followed
 
     async def run(self, sink: Sink, once: bool) -> None:
         await self.followed.load(sink)
-        await self.source.run(_Watching(sink, self.followed), once)
+        await self.source.run(_LearningSink(sink, self.followed), once)
 
 
 @dataclass
-class _Watching:
+class _LearningSink:
     sink: Sink
     followed: Followed
 
@@ -174,7 +174,7 @@ class _Watching:
 
 
 def _links_of(news: Message) -> list[str]:
-    """Those by which a share can reach it, in canonical form."""
+    """An item's URL and aliases, in canonical form."""
     aliases = news.get("aliases")
     urls = [news.get("url"), *(aliases[:MAX_LINKS] if isinstance(aliases, list | tuple) else ())]
     links = [canonical_url(url.strip()) for url in urls if isinstance(url, str)]

@@ -14,9 +14,9 @@ from newspop.sources.bluesky.counting import PLATFORM, Counter, listening
 from newspop.sources.bluesky.events import POSTS, REPOSTS, Deletion, Event, Post
 from newspop.sources.bluesky.jetstream import MICROS, Cursor, Jetstream
 from newspop.sources.bluesky.sites import Followed
-from newspop.sources.checks import watch_source
 from newspop.sources.keywords import matched_topics
 from newspop.sources.links import is_web
+from newspop.sources.reporting import watch_source
 from newspop_stream.events import MAX_ID_CHARS
 from newspop_stream.learning.model_files import PostScorer
 from newspop_stream.rules.identity import canonical_url
@@ -35,7 +35,7 @@ class Bar(NamedTuple):
 
 
 class Bluesky:
-    """With no `followed`, it counts no links."""
+    """The source. Without `followed` it counts no links, and only sends the posts that match `keywords`."""
 
     def __init__(
         self,
@@ -44,7 +44,10 @@ class Bluesky:
         keywords: Sequence[tuple[str, str]] = (),
         bar: Bar | None = None,
     ) -> None:
-        self._jetstream, self._followed, self._keywords, self._bar = jetstream, followed, keywords, bar
+        self._jetstream = jetstream
+        self._followed = followed
+        self._keywords = keywords
+        self._bar = bar
 
     async def run(self, sink: Sink, once: bool) -> None:
         reporter = watch_source("Bluesky")
@@ -59,7 +62,7 @@ class Bluesky:
                 if self._followed:
                     self._followed.go_back_to(events[-1].time_us // MICROS // DAY)
                 messages: list[Message] = []
-                for event, links in zip(events, await self._worthy_links(events), strict=True):
+                for event, links in zip(events, await self._links_to_count(events), strict=True):
                     if isinstance(event, Post):
                         messages += self._from_post(event, links, cursor, counter)
                     elif counter:
@@ -88,12 +91,15 @@ class Bluesky:
         return [*counter.count(post, links), *messages, *counter.zeros(post)] if counter else messages
 
     def _by_keyword(self, post: Post) -> list[Message]:
-        if not (self._keywords and (topics := matched_topics(self._keywords, post.text))):
+        if not self._keywords:
+            return []
+        topics = matched_topics(self._keywords, post.text)
+        if not topics:
             return []
         fields = {"id": post.uri, "text": post.text, "topic": topics, "url": post.url}
         return [{"type": "post", **fields, "published_at": format_time(post.time_us // MICROS)}]
 
-    async def _worthy_links(self, events: list[Event]) -> list[Sequence[str]]:
+    async def _links_to_count(self, events: list[Event]) -> list[Sequence[str]]:
         links: list[Sequence[str]] = [()] * len(events)
         texts = {}
         for index, event in enumerate(events):

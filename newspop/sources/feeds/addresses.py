@@ -1,4 +1,4 @@
-"""Keep what is remote from leading us to what is private."""
+"""Tell public addresses from private ones, so that a remote feed cannot lead us into the private network."""
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -19,7 +19,7 @@ class Refused(FeedError):
 
 
 def is_public(text: str) -> bool:
-    """Odd spellings, like 127.1, are not.
+    """Whether an IP address is on the public internet. Odd spellings, like 127.1, count as private.
 
     >>> is_public("93.184.216.34"), is_public("::ffff:10.0.0.1"), is_public("2130706433")
     (True, False, False)
@@ -30,7 +30,8 @@ def is_public(text: str) -> bool:
         return False
     if isinstance(address, IPv6Address):
         translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        if inner := address.ipv4_mapped or address.sixtofour or translated:
+        inner = address.ipv4_mapped or address.sixtofour or translated
+        if inner:
             return is_public(str(inner))
         return address.is_global and address in _GLOBAL_UNICAST
     return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
@@ -46,19 +47,21 @@ def is_same_server(first: URL, second: URL) -> bool:
     return first.host == second.host and (first.port == second.port or (first.port, second.port) == (80, 443))
 
 
-class OneSided(AbstractResolver):
+class FilteringResolver(AbstractResolver):
     """Gives only public addresses, or only private ones. The connection goes to the very answer that was checked."""
 
     def __init__(self, resolver: AbstractResolver, *, public: bool) -> None:
-        self._resolver, self._public = resolver, public
+        self._resolver = resolver
+        self._public = public
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
         answers = await self._resolver.resolve(host, port, family)
-        if allowed := [answer for answer in answers if is_public(answer["host"]) == self._public]:
-            return allowed
-        raise Refused
+        allowed = [answer for answer in answers if is_public(answer["host"]) == self._public]
+        if not allowed:
+            raise Refused
+        return allowed
 
     async def close(self) -> None:
         pass

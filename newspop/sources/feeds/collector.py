@@ -14,13 +14,13 @@ from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from newspop.sinks.protocol import Sink
-from newspop.sources.checks import Reporter, rename_feeds, watch, watch_source
-from newspop.sources.feeds.feed import Feed, Listing, Target, Tools
+from newspop.sources.feeds.feed import Feed, FeedSpec, Listing, Tools
 from newspop.sources.feeds.fetching import open_fetcher, web_address
-from newspop.sources.feeds.memory import Memory
+from newspop.sources.feeds.items.memory import Memory
 from newspop.sources.feeds.outbox import CHECKPOINT, Outbox
-from newspop.sources.feeds.parsers import Parsers
+from newspop.sources.feeds.parsing.pool import Parsers
 from newspop.sources.feeds.settings import FeedError, Gone, Parsing, Subscription
+from newspop.sources.reporting import Reporter, rename_feeds, watch, watch_source
 from newspop.terminal import counted
 from newspop_stream.backoff import Backoff
 from newspop_stream.errors import NewspopError
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 _LONGEST_BACKOFF_SECONDS = 3600
 _LONGEST_RETRY_AFTER_SECONDS = 24 * 3600
 
-_Members = dict[Target, tuple[Feed, asyncio.Task[None]]]
+_Members = dict[FeedSpec, tuple[Feed, asyncio.Task[None]]]
 
 
 class Feeds:
@@ -43,8 +43,11 @@ class Feeds:
         resolver: AbstractResolver | None = None,
     ) -> None:
         """`every` is in seconds. `topics` are for the feeds that have none of their own."""
-        self._subscriptions, self._every, self._topics = subscriptions, every, tuple(topics)
-        self._parsing, self._resolver = parsing or Parsing(), resolver
+        self._subscriptions = subscriptions
+        self._every = every
+        self._topics = tuple(topics)
+        self._parsing = parsing or Parsing()
+        self._resolver = resolver
 
     async def run(self, sink: Sink, once: bool) -> None:
         starting = watch_source("feeds")
@@ -72,7 +75,8 @@ def pause_after(failures: int, every: float, retry_after: float = 0) -> float:
 
 class _Polling:
     def __init__(self, tools: Tools, every: float | None) -> None:
-        self._tools, self._every = tools, every
+        self._tools = tools
+        self._every = every
         self._tasks = asyncio.TaskGroup()
         self._unusable: dict[str, list[Reporter]] = {}
         """The addresses that cannot be polled, by the prefix of their list."""
@@ -81,8 +85,8 @@ class _Polling:
     async def run(self, subscriptions: Sequence[Subscription]) -> None:
         try:
             async with self._tasks:
-                for target, number in self._targets(subscriptions, "", None, None).items():
-                    self._tasks.create_task(self._keep_polling(Feed(target, number, self._tools), is_listed=False))
+                for spec, number in self._specs(subscriptions, "", None, None).items():
+                    self._tasks.create_task(self._keep_polling(Feed(spec, number, self._tools), is_listed=False))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
@@ -98,7 +102,9 @@ class _Polling:
                     logger.info("%s works again", feed.name)
                 failures = 0
             except FeedError as error:
-                self.failed, failures, retry_after = self.failed + 1, failures + 1, error.retry_after
+                self.failed = self.failed + 1
+                failures = failures + 1
+                retry_after = error.retry_after
                 logger.warning("%s: %s", feed.name, error)
                 feed.reporter.failed(str(error))
                 if isinstance(error, Gone) and self._every is not None:
@@ -124,30 +130,30 @@ class _Polling:
 
     async def _follow(self, parent: Feed, listing: Listing, members: _Members) -> None:
         """Poll the feeds that a list now has, and no others."""
-        targets = self._targets(listing.feeds, f"{parent.number}.", parent.target, listing)
-        dropped = [members.pop(target) for target in members.keys() - targets.keys()]
+        specs = self._specs(listing.feeds, f"{parent.number}.", parent.spec, listing)
+        dropped = [members.pop(spec) for spec in members.keys() - specs.keys()]
         for feed, task in dropped:
             task.cancel()
             feed.reporter.forget()
-        _renumber({feed: targets[target] for target, (feed, _) in members.items()})
-        for target, number in targets.items():
-            if target not in members:
-                feed = Feed(target, number, self._tools)
-                members[target] = feed, self._tasks.create_task(self._keep_polling(feed, is_listed=True))
+        _renumber({feed: specs[spec] for spec, (feed, _) in members.items()})
+        for spec, number in specs.items():
+            if spec not in members:
+                feed = Feed(spec, number, self._tools)
+                members[spec] = feed, self._tasks.create_task(self._keep_polling(feed, is_listed=True))
                 await asyncio.sleep(0)
         for feed, _ in dropped:
             feed.close()
 
-    def _targets(
-        self, subscriptions: Iterable[Subscription], prefix: str, parent: Target | None, listing: Listing | None
-    ) -> dict[Target, str]:
-        """With their numbers. A feed that is named twice is polled once, for the topics of both."""
+    def _specs(
+        self, subscriptions: Iterable[Subscription], prefix: str, parent: FeedSpec | None, listing: Listing | None
+    ) -> dict[FeedSpec, str]:
+        """The feeds to poll, with their numbers. One that is named twice is polled once, for the topics of both."""
         for reporter in self._unusable.pop(prefix, []):
             reporter.forget()
-        found: dict[URL | Path, tuple[Target, str]] = {}
+        found: dict[URL | Path, tuple[FeedSpec, str]] = {}
         for number, (address, topics, is_ranked) in enumerate(subscriptions, 1):
             try:
-                place, is_trusted = _locate(address, parent, listing)
+                location, is_trusted = _locate(address, parent, listing)
             except FeedError as error:
                 self.failed += 1
                 reporter = watch("feed", f"feed {prefix}{number}")
@@ -155,9 +161,10 @@ class _Polling:
                 self._unusable.setdefault(prefix, []).append(reporter)
                 logger.warning("%s: %s", reporter.name, error)
                 continue
-            first, label = found.get(place) or (Target(place, (), is_ranked, is_trusted), f"{prefix}{number}")
+            new = FeedSpec(location=location, topics=(), is_ranked=is_ranked, is_trusted=is_trusted)
+            first, first_number = found.get(location) or (new, f"{prefix}{number}")
             topics = parent.topics + topics if parent else topics
-            found[place] = first._replace(topics=tuple(dict.fromkeys(first.topics + topics))), label
+            found[location] = first._replace(topics=tuple(dict.fromkeys(first.topics + topics))), first_number
         return dict(found.values())
 
 
@@ -171,18 +178,18 @@ def _renumber(numbers: dict[Feed, str]) -> None:
     rename_feeds(names)
 
 
-def _locate(address: str, parent: Target | None, listing: Listing | None) -> tuple[URL | Path, bool]:
+def _locate(address: str, parent: FeedSpec | None, listing: Listing | None) -> tuple[URL | Path, bool]:
     """Where a feed is, and whether the user chose it: on the command line, in the settings or in a local list."""
     address = re.sub(r"^feed:(?://|(?=http))", lambda scheme: "https://" if "/" in scheme[0] else "", address)
     if listing and listing.reply.url:
         url = web_address(address, listing.reply.url)
-        return url, listing.reply.vouches_for(url)
+        return url, listing.reply.trusts(url)
     if address.startswith("file://"):
         address = unquote(address.removeprefix("file://"))
     elif "://" in address:
         return web_address(address), True
-    place = parent.place.parent / address if parent and isinstance(parent.place, Path) else Path(address)
+    location = parent.location.parent / address if parent and isinstance(parent.location, Path) else Path(address)
     # A URL that lacks its scheme must not be logged as a missing file.
-    if "\0" in address or (re.search(r"[?@]|^[\w-]+(\.[\w-]+)+(:\d+)?/", address) and not os.path.lexists(place)):
+    if "\0" in address or (re.search(r"[?@]|^[\w-]+(\.[\w-]+)+(:\d+)?/", address) and not os.path.lexists(location)):
         raise FeedError("it is no file, and a URL starts with https://")
-    return place, True
+    return location, True

@@ -7,17 +7,18 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from newspop.sinks.protocol import Checkpoint, Sink
-from newspop.sources.feeds.entries import Entry
-from newspop.sources.feeds.joining import Joiner
-from newspop.sources.feeds.memory import Memory
-from newspop.sources.feeds.merging import merge, news_event
-from newspop.sources.protocol import outlasting_the_sink
+from newspop.sources.feeds.items.joining import Joiner
+from newspop.sources.feeds.items.memory import Memory
+from newspop.sources.feeds.items.merging import merge, news_event
+from newspop.sources.feeds.parsing.entries import Entry
+from newspop.sources.protocol import retry_until_sent
 from newspop_stream.errors import SinkUnavailable
 
 CHECKPOINT = "feeds"
 _BATCH_SIZE = 200
 # A recording keeps every checkpoint, so those that can wait have a budget.
-_CHECKPOINT_BYTES_PER_SECOND, _CHECKPOINT_BURST_SECONDS = 100, 10_000
+_CHECKPOINT_BYTES_PER_SECOND = 100
+_CHECKPOINT_BURST_SECONDS = 10_000
 
 
 class Change(NamedTuple):
@@ -29,15 +30,16 @@ class Change(NamedTuple):
 class Outbox:
     def __init__(self, sink: Sink, memory: Memory, once: bool) -> None:
         self.memory = memory
-        self._sink, self._once = sink, once
-        self._turn = asyncio.Lock()
+        self._sink = sink
+        self._once = once
+        self._lock = asyncio.Lock()
         self._joiner = Joiner()
         self._last: list[dict[str, Any]] = []
         """A single pass holds back its last event, since a checkpoint is only kept along with one."""
         self._next_checkpoint = float("-inf")
 
     async def send(self, feed: str, changes: Sequence[Change]) -> None:
-        async with self._turn:
+        async with self._lock:
             events = self._events(feed, changes)
             if self._once:
                 events = self._last + events
@@ -79,7 +81,7 @@ class Outbox:
             except SinkUnavailable:
                 # In Kafka, a second collector of feeds shuts out our checkpoints, but not our events.
                 checkpoint = None
-        await outlasting_the_sink(partial(self._sink.send, events, checkpoint), self._once)
+        await retry_until_sent(partial(self._sink.send, events, checkpoint), self._once)
 
     def _checkpoint(self) -> Checkpoint:
         state = self.memory.checkpoint()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.newspop.api.test_monitoring import serving
+from tests.newspop.api.routes.test_monitoring import serving
 from tests.servers import free_port
 from tests.web_server import listening
 

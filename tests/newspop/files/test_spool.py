@@ -12,13 +12,13 @@ from tests.stream.scenario import feedback, news
 
 @pytest.mark.parametrize("events_in_memory", [1, 7, 600, 1200, 10_000])
 def test_events_come_back_whole_and_in_stable_order_however_many_spill(events_in_memory):
-    chance = random.Random(1)
+    rng = random.Random(1)
     events = []
     for number in range(400):
         events += [
-            news(number, at=chance.randrange(20), url="example.com/é", topic=["x", "y"], updated_at=number),
-            feedback(number, at=chance.randrange(20), delta=0.1, position=3),
-            news(number, at=chance.randrange(20), deleted=True),
+            news(number, at=rng.randrange(20), url="example.com/é", topic=["x", "y"], updated_at=number),
+            feedback(number, at=rng.randrange(20), delta=0.1, position=3),
+            news(number, at=rng.randrange(20), deleted=True),
         ]
     expected = sorted(events, key=lambda event: event.arrival)
     with closing(Spool(events_in_memory)) as spool:

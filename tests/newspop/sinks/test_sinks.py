@@ -161,7 +161,7 @@ def test_a_broker_that_goes_away_is_reported_and_then_has_each_increment_once(tm
             cancelled = asyncio.create_task(sink.send([LIKE], Checkpoint("cancelled", 2)))
             await asyncio.sleep(0)
             with monkeypatch.context() as patch:
-                patch.setattr(kafka_sink, "_PATIENCE_SECONDS", 1)
+                patch.setattr(kafka_sink, "_TIMEOUT_SECONDS", 1)
                 timed = asyncio.create_task(sink.send([LIKE], Checkpoint("timed", 2)))
                 assert (await asyncio.wait([timed], timeout=20))[0]
             assert isinstance(timed.exception(), SinkUnavailable)

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from newspop.sinks.recording import Recording
-from newspop.sources.feeds.memory import Memory
+from newspop.sources.feeds.items.memory import Memory
 from newspop_stream import steady_clock
 from newspop_stream.times import DAY, MINUTE, format_time, wall_time
-from tests.newspop.sources import test_bluesky as bluesky
 from tests.newspop.sources import test_hacker_news as hacker_news
+from tests.newspop.sources.bluesky import test_source as bluesky
 from tests.newspop.sources.feeds.test_polling import once
 from tests.services.feeds import item, rss
 from tests.services.hacker_news import LocalHackerNews

@@ -14,10 +14,9 @@ import numpy as np
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from newspop.api import shapes
+from newspop.api import schemas
 from newspop.monitoring.reporting import Monitor
-from newspop.webhooks import delivery
-from newspop.webhooks import triggers as lookout
+from newspop.webhooks import delivery, triggers
 from newspop.webhooks.settings import Webhooks, endpoint, signing_key
 from newspop.webhooks.triggers import HIT, TOP, send_webhooks
 from newspop_models.model_file import dump_scorer
@@ -139,14 +138,14 @@ class Site:
 @pytest.fixture
 def cold_site(s, monkeypatch):  # noqa: F811
     """Its predictions stand for the cold start's, since no model is stored."""
-    site, one_round = Site(s), lookout._Lookout._round
+    site, one_round = Site(s), triggers._Trigger._round
 
-    async def counted(lookout):
-        await one_round(lookout)
+    async def counted(trigger):
+        await one_round(trigger)
         site.rounds += 1
 
-    monkeypatch.setattr(lookout._Lookout, "_round", counted)
-    monkeypatch.setattr(lookout, "_LOOK_SECONDS", 0.005)
+    monkeypatch.setattr(triggers._Trigger, "_round", counted)
+    monkeypatch.setattr(triggers, "_SCAN_SECONDS", 0.005)
     monkeypatch.setattr(delivery, "_IDLE_SECONDS", 0.005)
     monkeypatch.setattr(delivery, "RETRY_DELAYS", (1, 1, 1))
     yield site
@@ -232,11 +231,11 @@ def test_forgetting_goes_by_a_time_that_has_lasted(s, monkeypatch):  # noqa: F81
 
     forgotten, times = [], iter([START + 30 * DAY, START, START + 1, START + 30 * DAY])
     s.news("a", at=30 * DAY).board()
-    monkeypatch.setattr(lookout, "steady_time", lambda: next(times))
-    monkeypatch.setattr(lookout, "_FORGET_SECONDS", 0)
+    monkeypatch.setattr(triggers, "steady_time", lambda: next(times))
+    monkeypatch.setattr(triggers, "_FORGET_SECONDS", 0)
     monkeypatch.setattr(s.store.webhook_queues, "forget", forget)
     for _ in range(2):
-        s.run(lookout._forget(s.store))
+        s.run(triggers._forget(s.store))
     assert forgotten == [START, START + 1]
 
 
@@ -273,7 +272,7 @@ def test_an_item_is_announced_once_by_two_replicas_and_the_first_boards_are_not(
     assert sorted(hook.ids()) == ["a", "b", "c", "last"]
     first = hook.messages(NEXT_SECRET)[hook.ids().index("a")]
     assert (first["type"], first["data"]["topic"], first["data"]["rank"]) == (TOP, "news", 1)
-    assert first["data"]["item"].keys() == shapes.Item.model_fields.keys()
+    assert first["data"]["item"].keys() == schemas.Item.model_fields.keys()
     assert first["data"]["item"]["score"] == 30
     with pytest.raises(WebhookVerificationError):
         hook.messages(WRONG_SECRET)

@@ -9,8 +9,9 @@ import pytest
 from aiohttp import web
 from aiohttp.abc import AbstractResolver
 
-from newspop.sources.feeds import addresses, collector, fetching, parsers
+from newspop.sources.feeds import addresses, collector, fetching
 from newspop.sources.feeds.collector import Feeds
+from newspop.sources.feeds.parsing import pool
 from newspop.sources.feeds.settings import MAX_BYTES, FeedError, Subscription
 from newspop_stream.errors import NewspopError, SinkUnavailable
 from tests.services.feeds import DATE, LocalFeeds, item, opml, rss
@@ -154,7 +155,7 @@ async def stuck(request):
 
 def test_stuck_feeds_do_not_hold_up_one_on_the_same_host(site, monkeypatch):
     monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 3600)
-    monkeypatch.setattr(fetching, "_TURN_SECONDS", 0.05)
+    monkeypatch.setattr(fetching, "_SLOT_SECONDS", 0.05)
     urls, sink = [site.url(f"/{n}", stuck) for n in range(9)], ListSink()
     collect_until([feeds(*urls, site.url("/good", rss(item("a"))))], sink, lambda: sink.messages)
     assert titles(sink.messages) == ["a"]
@@ -168,7 +169,7 @@ def test_a_stuck_feed_times_out(site, monkeypatch, caplog):
 
 
 def test_a_host_gets_few_requests_at_once(site, monkeypatch):
-    monkeypatch.setattr(fetching, "_TURN_SECONDS", 3600)
+    monkeypatch.setattr(fetching, "_SLOT_SECONDS", 3600)
     running, peaks = set(), []
 
     async def slow(request):
@@ -184,12 +185,12 @@ def test_a_host_gets_few_requests_at_once(site, monkeypatch):
 
 @pytest.mark.parametrize("entries", [1500, 6000])
 def test_a_slow_or_large_feed_is_still_read_whole(site, monkeypatch, entries):
-    monkeypatch.setattr(parsers, "_QUICK_CPU_SECONDS", 0.01)
+    monkeypatch.setattr(pool, "_QUICK_CPU_SECONDS", 0.01)
     assert titles(once(site.url("/f", rss(*map(item, range(entries)))))) == list(map(str, range(entries)))
 
 
 def test_parsing_has_a_time_limit(site, monkeypatch, caplog):
-    monkeypatch.setattr(parsers, "_SLOW_CPU_SECONDS", 0.01)
+    monkeypatch.setattr(pool, "_SLOW_CPU_SECONDS", 0.01)
     assert titles(once(site.url("/f", rss(*map(item, range(9000)))), site.url("/g", rss(item("a"))))) == ["a"]
     assert "too much time" in caplog.text
 
@@ -294,7 +295,7 @@ def test_a_public_name_that_turns_private_is_not_followed(site, monkeypatch, cap
 def test_private_answers_are_dropped_before_any_connection():
     private = ["10.0.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1", "192.0.0.192", "::1", "fe80::1"]
     private += ["fd00::1", "fec0::1", "::ffff:192.168.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"]
-    resolver = addresses.OneSided(FakeResolver(mixed=[*private, "93.184.216.34"], inner=private), public=True)
+    resolver = addresses.FilteringResolver(FakeResolver(mixed=[*private, "93.184.216.34"], inner=private), public=True)
     assert [answer["host"] for answer in asyncio.run(resolver.resolve("mixed.test"))] == ["93.184.216.34"]
     with pytest.raises(addresses.Refused):
         asyncio.run(resolver.resolve("inner.test"))

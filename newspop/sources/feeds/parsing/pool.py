@@ -16,16 +16,17 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from newspop.sources.feeds.entries import Page, read_page
+from newspop.sources.feeds.parsing.entries import Page, read_page
 from newspop.sources.feeds.settings import LARGE_BYTES, FeedError, Parsing
 
-_QUICK_CPU_SECONDS, _SLOW_CPU_SECONDS = 1, 30
+_QUICK_CPU_SECONDS = 1
+_SLOW_CPU_SECONDS = 30
 _ORPHAN_SECONDS = 3
-_unwanted = threading.Event()
+_parent_has_closed = threading.Event()
 
 
 class _OutOfTime(BaseException):
-    """No Exception, which a parser might catch."""
+    """It is not an `Exception`, since a parser might catch that."""
 
 
 class Parsers:
@@ -33,11 +34,13 @@ class Parsers:
 
     def __init__(self, parsing: Parsing) -> None:
         self._parsing = parsing
-        self._quick, self._slow = _Lane(2, _QUICK_CPU_SECONDS), _Lane(1, _SLOW_CPU_SECONDS)
+        self._quick = _Pool(2, _QUICK_CPU_SECONDS)
+        self._slow = _Pool(1, _SLOW_CPU_SECONDS)
 
     async def read(self, body: bytes, charset: str | None, url: str, topics: Sequence[str]) -> Page:
-        for lane in [self._slow] if len(body) > LARGE_BYTES else [self._quick, self._slow]:
-            if (page := await lane.read(body, charset, url, topics, self._parsing)) is not None:
+        for pool in [self._slow] if len(body) > LARGE_BYTES else [self._quick, self._slow]:
+            page = await pool.read(body, charset, url, topics, self._parsing)
+            if page is not None:
                 return page
         raise FeedError("it takes too much time or memory to parse")
 
@@ -46,36 +49,45 @@ class Parsers:
         self._slow.close()
 
 
-class _Lane:
+class _Pool:
+    """Processes that start on first use. `read` gives None if its time runs out or its process dies."""
+
     def __init__(self, workers: int, cpu_seconds: float) -> None:
-        self._workers, self._cpu_seconds = workers, cpu_seconds
+        self._workers = workers
+        self._cpu_seconds = cpu_seconds
         # The workers stop when this pipe closes, which it does even if we are killed.
-        self._lifeline = multiprocessing.Pipe(duplex=False)
-        self._places = asyncio.Semaphore(4 * workers)
+        self._workers_end, self._our_end = multiprocessing.Pipe(duplex=False)
+        self._slots = asyncio.Semaphore(4 * workers)
         self._pool: ProcessPoolExecutor | None = None
 
     async def read(self, *arguments: Any) -> Page | None:
-        async with self._places:
-            pool = self._pool = self._pool or ProcessPoolExecutor(
-                self._workers, multiprocessing.get_context("spawn"), _start_worker, (self._lifeline[0],)
-            )
+        async with self._slots:
+            if self._pool is None:
+                self._pool = ProcessPoolExecutor(
+                    max_workers=self._workers,
+                    mp_context=multiprocessing.get_context("spawn"),
+                    initializer=_start_worker,
+                    initargs=(self._workers_end,),
+                )
+            pool = self._pool
             try:
                 return await asyncio.wrap_future(pool.submit(_read_within, self._cpu_seconds, *arguments))
             except BrokenProcessPool:
-                self._pool = None if self._pool is pool else self._pool
+                if self._pool is pool:
+                    self._pool = None
                 return None
 
     def close(self) -> None:
-        self._lifeline[1].close()
+        self._our_end.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-        self._lifeline[0].close()
+        self._workers_end.close()
 
 
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(parent: Connection) -> None:
     def end_with_parent() -> None:
-        wait([lifeline])
-        _unwanted.set()
+        wait([parent])
+        _parent_has_closed.set()
         os.kill(os.getpid(), signal.SIGVTALRM)
         # A parent that is alive ends us sooner, and in good order.
         time.sleep(_ORPHAN_SECONDS)
@@ -95,7 +107,7 @@ def _read_within(cpu_seconds: float, *arguments: Any) -> Page | None:
         signal.signal(signal.SIGVTALRM, _give_up)
         signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
         try:
-            return None if _unwanted.is_set() else read_page(*arguments)
+            return None if _parent_has_closed.is_set() else read_page(*arguments)
         finally:
             signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
     except _OutOfTime:

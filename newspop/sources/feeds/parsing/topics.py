@@ -6,7 +6,7 @@ from newspop.sources.keywords import matched_topics
 from newspop_models.data.fields import canonical_topics
 from newspop_stream.events import MAX_NAME_CHARS, MAX_TOPICS
 
-_LAST_RESORT = "news"
+_DEFAULT_TOPIC = "news"
 # Publishers list the main ones first, and each makes a board.
 _MAX_CATEGORIES = 3
 _EMPTY_CATEGORIES = {"uncategorized", "uncategorised", "post"}
@@ -20,12 +20,14 @@ def choose_topics(
     >>> choose_topics([], [("Economy", "rate*")], "Rates rise", ["UK"]), choose_topics([], [], "", [], ["UK"])
     (['economy'], ['uk'])
     """
-    if own := _usable([*given, *matched_topics(keywords, text)]):
+    own = _usable([*given, *matched_topics(keywords, text)])
+    if own:
         return own[:MAX_TOPICS]
     for names in categories:
-        if theirs := [name for name in _usable(names) if name not in _EMPTY_CATEGORIES]:
+        theirs = [name for name in _usable(names) if name not in _EMPTY_CATEGORIES]
+        if theirs:
             return theirs[:_MAX_CATEGORIES]
-    return [_LAST_RESORT]
+    return [_DEFAULT_TOPIC]
 
 
 def _usable(names: Iterable[str]) -> list[str]:

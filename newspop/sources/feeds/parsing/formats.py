@@ -90,7 +90,9 @@ def _as_utf8(body: bytes, charset: str | None) -> bytes:
 
 def _xml_feed(data: bytes) -> Document:
     last_end = max((end.end() for end in _ENTRY_END.finditer(data)), default=0)
-    if is_cut_short := not _FEED_END.search(data, last_end) and not (not last_end and data.endswith(b"/>")):
+    is_empty_element = not last_end and data.endswith(b"/>")
+    is_cut_short = not is_empty_element and not _FEED_END.search(data, last_end)
+    if is_cut_short:
         if not last_end:
             raise FeedError("it is cut short")
         data = data[:last_end]
@@ -102,28 +104,34 @@ def _xml_feed(data: bytes) -> Document:
     feed = parsed.feed
     entries = list(map(_xml_entry, parsed.entries))
     return Document(
-        entries, feed.get("link", ""), feed.get("language") or "", _tags(feed), _link(feed, "next"), is_cut_short
+        entries=entries,
+        site=feed.get("link", ""),
+        language=feed.get("language") or "",
+        categories=_tags(feed),
+        next_page=_link(feed, "next"),
+        is_cut_short=is_cut_short,
     )
 
 
 def _xml_entry(parsed: Any) -> RawEntry:
     entry = dict(parsed)  # Without the aliases that feedparser's own dictionary looks through.
-    guid, source = entry.get("id", ""), entry.get("source", {})
+    guid = entry.get("id", "")
+    source = entry.get("source", {})
     # A guid is a permalink by default, yet many are mere numbers.
     permalink = entry.get("link", "") if is_web(entry.get("link", "")) else ""
     bodies = [entry.get("summary_detail", {}), *entry.get("content", [])]
     submitted = _SUBMITTED_LINK.search(entry.get("summary", ""))
     return RawEntry(
-        guid,
-        entry.get("feedburner_origlink") or _link(entry, "alternate") or permalink,
-        _plain(entry.get("title_detail", {})) or from_text(_field(entry, "attached_title")),
-        next(filter(None, map(_plain, bodies)), "") or from_text(_field(entry, "attached_description")),
-        entry.get("published") or entry.get("created", ""),
-        entry.get("updated", ""),
-        _tags(entry),
-        source.get("href") or source.get("link", ""),
-        from_text(source.get("title", "")),
-        submitted[1] if submitted else "",
+        guid=guid,
+        link=entry.get("feedburner_origlink") or _link(entry, "alternate") or permalink,
+        title=_plain(entry.get("title_detail", {})) or from_text(_field(entry, "attached_title")),
+        lead=next(filter(None, map(_plain, bodies)), "") or from_text(_field(entry, "attached_description")),
+        published=entry.get("published") or entry.get("created", ""),
+        updated=entry.get("updated", ""),
+        categories=_tags(entry),
+        publisher_link=source.get("href") or source.get("link", ""),
+        publisher_name=from_text(source.get("title", "")),
+        submitted_link=submitted[1] if submitted else "",
         permalink="" if "plain_guid" in entry else guid,
         redirect=_link(entry, "alternate") if entry.get("feedburner_origlink") else "",
     )
@@ -150,19 +158,26 @@ def _json_feed(data: bytes) -> Document:
     if not isinstance(feed.get("items"), list):
         raise FeedError("it is JSON, but not a JSON Feed: it has no list of items")
     entries = [_json_entry(item if isinstance(item, dict) else {}) for item in feed["items"]]
-    return Document(entries, _field(feed, "home_page_url"), _field(feed, "language"), (), _field(feed, "next_url"))
+    return Document(
+        entries=entries,
+        site=_field(feed, "home_page_url"),
+        language=_field(feed, "language"),
+        next_page=_field(feed, "next_url"),
+    )
 
 
 def _json_entry(item: dict[str, Any]) -> RawEntry:
-    guid, tags = _field(item, "id"), item.get("tags")
+    guid = _field(item, "id")
+    tags = item.get("tags")
+    text = from_text(_field(item, "summary") or _field(item, "content_text"))
     return RawEntry(
-        guid,
-        _field(item, "url") or _field(item, "external_url") or (guid if is_web(guid) else ""),
-        from_text(_field(item, "title")),
-        from_text(_field(item, "summary") or _field(item, "content_text")) or from_html(_field(item, "content_html")),
-        _field(item, "date_published"),
-        _field(item, "date_modified"),
-        [from_text(tag) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)],
+        guid=guid,
+        link=_field(item, "url") or _field(item, "external_url") or (guid if is_web(guid) else ""),
+        title=from_text(_field(item, "title")),
+        lead=text or from_html(_field(item, "content_html")),
+        published=_field(item, "date_published"),
+        updated=_field(item, "date_modified"),
+        categories=[from_text(tag) for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)],
         permalink=guid,
     )
 
@@ -187,7 +202,8 @@ class _Outlines(HTMLParser):
         if tag != "outline":
             return
         given = {name: (value or "").strip() for name, value in attrs}
-        if address := given.get("xmlurl"):
+        address = given.get("xmlurl")
+        if address:
             self._found.append(Subscription(address, tuple(filter(None, self._folders))))
         self._folders.append("" if address else from_text(given.get("text") or given.get("title", "")))
 

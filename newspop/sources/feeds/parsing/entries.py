@@ -6,12 +6,17 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from newspop.sources import links
-from newspop.sources.feeds.dates import read_date, read_date_in_unknown_zone
-from newspop.sources.feeds.formats import Document, RawEntry, read_document
-from newspop.sources.feeds.marks import LearnerOffsets, fingerprint, names_an_article, without_unknown_parameters
+from newspop.sources.feeds.parsing.dates import read_date, read_date_in_unknown_zone
+from newspop.sources.feeds.parsing.formats import Document, RawEntry, read_document
+from newspop.sources.feeds.parsing.publishers import Authority, Publisher, are_related
+from newspop.sources.feeds.parsing.signatures import (
+    Signature,
+    fingerprint,
+    names_an_article,
+    without_unknown_parameters,
+)
+from newspop.sources.feeds.parsing.topics import choose_topics
 from newspop.sources.feeds.settings import Parsing, Subscription
-from newspop.sources.feeds.sites import Authority, Publisher, are_related
-from newspop.sources.feeds.topics import choose_topics
 from newspop.sources.text import first_sentence, shortened
 from newspop_stream.rules.clock import CLOCK_SKEW
 from newspop_stream.rules.identity import canonical_url, host_of
@@ -20,7 +25,9 @@ from newspop_stream.steady_clock import steady_time
 from newspop_stream.times import format_time
 
 MAX_ENTRIES = 10_000
-_TITLE_CHARS, _MADE_TITLE_CHARS, _LEAD_CHARS = 500, 120, 1000
+_TITLE_CHARS = 500
+_MADE_TITLE_CHARS = 120
+_LEAD_CHARS = 1000
 _AGGREGATORS = {"news.google.com", "feedproxy.google.com", "bing.com"}
 # What Reddit, WordPress and others add to every lead.
 _FOOTER = re.compile(
@@ -31,19 +38,22 @@ _FOOTER = re.compile(
 
 class Entry(NamedTuple):
     fields: dict[str, Any]
+    """Those of its news event."""
     aliases: list[str]
     updated: int
-    marks: LearnerOffsets
+    signature: Signature
     publisher: Publisher
     guid: str
     guid_repeats_link: bool
     link: str
     """In canonical form, or empty."""
     key: str
+    """The link's key, which its spellings share."""
     site: str
     source_site: str
     is_front_page: bool
     is_standing_page: bool
+    """Whether it links to a page whose content changes, such as example.com/weather."""
     id_date: str
     """What a hashed id is made of, which is never a date whose zone we guessed."""
 
@@ -68,7 +78,7 @@ def read_page(body: bytes, charset: str | None, url: str, topics: Sequence[str],
         remarks = [f"only its first {MAX_ENTRIES:,} feeds are read"] if len(document) > MAX_ENTRIES else []
         return Page(listed=document[:MAX_ENTRIES], remarks=remarks)
     reader = _Reader(document, url, topics, parsing)
-    entries = [entry for raw in reader.newest() if (entry := reader.entry(raw))]
+    entries = [entry for entry in map(reader.entry, reader.newest()) if entry]
     if len(document.entries) > MAX_ENTRIES:
         reader.remarks["size"] = f"only its newest {MAX_ENTRIES:,} entries are read"
     if document.is_cut_short:
@@ -78,7 +88,9 @@ def read_page(body: bytes, charset: str | None, url: str, topics: Sequence[str],
 
 class _Reader:
     def __init__(self, document: Document, url: str, topics: Sequence[str], parsing: Parsing) -> None:
-        self._document, self._topics, self._parsing = document, topics, parsing
+        self._document = document
+        self._topics = topics
+        self._parsing = parsing
         self._site = links.absolute(document.site, url)
         self._base = url or self._site
         self._own_hosts = {_host(self._site), _host(url)}
@@ -95,17 +107,18 @@ class _Reader:
         if len(entries) <= MAX_ENTRIES:
             return entries
 
-        def age(place: int) -> tuple[int, int]:
-            raw = entries[place]
+        def age(index: int) -> tuple[int, int]:
+            raw = entries[index]
             date = self._time(raw.published).millis or self._time(raw.updated).millis
-            return -date, min(place, len(entries) - 1 - place)
+            return -date, min(index, len(entries) - 1 - index)
 
         kept = sorted(range(len(entries)), key=age)[:MAX_ENTRIES]
-        return [entries[place] for place in sorted(kept)]
+        return [entries[index] for index in sorted(kept)]
 
     def entry(self, raw: RawEntry) -> Entry | None:
         url = links.unwrapped(links.absolute(raw.link, self._base))
-        title, lead = raw.title, _FOOTER.sub("", raw.lead).rstrip()
+        title = raw.title
+        lead = _FOOTER.sub("", raw.lead).rstrip()
         if raw.publisher_name:
             title = title.removesuffix(f" - {raw.publisher_name}")
             # Google News has no lead: it repeats the title and the publisher, then those of related stories.
@@ -126,7 +139,8 @@ class _Reader:
         return self._described(raw, canonical_url(url), fields)
 
     def _described(self, raw: RawEntry, link: str, fields: dict[str, Any]) -> Entry:
-        published, updated = self._time(raw.published), self._time(raw.updated)
+        published = self._time(raw.published)
+        updated = self._time(raw.updated)
         date = published if published.millis else updated
         now = steady_time()
         # A guessed zone can put a new entry hours ahead.
@@ -141,7 +155,7 @@ class _Reader:
             fields={name: value for name, value in fields.items() if value},
             aliases=self._aliases(raw, key),
             updated=updated.millis if date.millis < updated.millis <= now + CLOCK_SKEW else 0,
-            marks=LearnerOffsets(
+            signature=Signature(
                 title=fields["title"],
                 date=date.millis,
                 lead=fingerprint(fields["headline"]),

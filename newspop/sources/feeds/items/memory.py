@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from newspop.sources.feeds.marks import LearnerOffsets
-from newspop.sources.feeds.sites import Authority
+from newspop.sources.feeds.parsing.publishers import Authority
+from newspop.sources.feeds.parsing.signatures import Signature
 from newspop_stream.steady_clock import steady_time
 from newspop_stream.times import DAY
 
@@ -21,8 +21,12 @@ V = TypeVar("V")
 
 _MAX_PINS = 500
 # Entries that have left their feed: each feed's share of the total, within these limits.
-_ALL_DEPARTED, _FEWEST_DEPARTED, _MOST_DEPARTED = 50_000, 100, 1000
-_SAVED_ENTRIES, _SAVED_WITH_TEXT, _SAVED_BYTES = 2000, 300, 200_000
+_ALL_DEPARTED = 50_000
+_FEWEST_DEPARTED = 100
+_MOST_DEPARTED = 1000
+_SAVED_ENTRIES = 2000
+_SAVED_WITH_TEXT = 300
+_SAVED_BYTES = 200_000
 _SAVED_FOR = 35 * DAY
 # In a checkpoint, every other key is a pin's.
 _ENTRIES_KEY = "entries"
@@ -43,9 +47,9 @@ class Item(Struct, array_like=True, gc=False):
 
 
 class History(Struct, array_like=True):
-    """One feed's."""
+    """The entries that one feed has listed."""
 
-    entries: dict[str, LearnerOffsets] = {}
+    entries: dict[str, Signature] = {}
     """By id, with the latest last."""
     has_stable_guids: bool = True
     changed: int = 0
@@ -80,7 +84,9 @@ class Memory:
         """Whether it holds a decision that the feeds alone would not give again."""
         self._feeds = saved.feeds
         self._by_link = {
-            marks.link: item_id for history in self._feeds.values() for item_id, marks in history.entries.items()
+            signature.link: item_id
+            for history in self._feeds.values()
+            for item_id, signature in history.entries.items()
         }
         for feed, history in list(self._feeds.items()):
             if history.changed < steady_time() - _SAVED_FOR:
@@ -101,15 +107,15 @@ class Memory:
             keep_latest(self.pins, {key: item_id}, _MAX_PINS)
             self.must_be_saved = True
 
-    def remember(self, feed: str, listed: Mapping[str, tuple[str, LearnerOffsets]]) -> None:
-        """`listed` has the site and the marks of each id that the feed now lists."""
+    def remember(self, feed: str, listed: Mapping[str, tuple[str, Signature]]) -> None:
+        """`listed` has the site and the signature of each id that the feed now lists."""
         history = self.history(feed)
         history.changed = steady_time()
-        for item_id, (site, marks) in sorted(listed.items(), key=lambda pair: pair[1][1].date):
+        for item_id, (site, signature) in sorted(listed.items(), key=lambda pair: pair[1][1].date):
             self.items.setdefault(item_id, Item(site)).topics.setdefault(feed, [])
             self._unlist(history, item_id)
-            history.entries[item_id] = marks
-            self._by_link[marks.link] = item_id
+            history.entries[item_id] = signature
+            self._by_link[signature.link] = item_id
         departed = min(max(_ALL_DEPARTED // len(self._feeds), _FEWEST_DEPARTED), _MOST_DEPARTED)
         self._trim(history, len(listed) + departed)
 
@@ -124,17 +130,19 @@ class Memory:
         latest_first = [reversed(history.entries) for history in self._feeds.values()]
         in_turns = (item_id for turn in zip_longest(*latest_first) for item_id in turn if item_id)
         ids = list(islice(in_turns, _SAVED_ENTRIES))
-        while len(packed := self._packed(ids)) > _SAVED_BYTES:
+        packed = self._packed(ids)
+        while len(packed) > _SAVED_BYTES:
             ids = ids[: len(ids) * 3 // 4]
+            packed = self._packed(ids)
         return {**self.pins, _ENTRIES_KEY: packed}
 
     def _packed(self, ids: list[str]) -> str:
         saved = _Saved()
-        for place, item_id in enumerate(dict.fromkeys(ids)):
+        for index, item_id in enumerate(dict.fromkeys(ids)):
             item = self.items[item_id]
-            saved.items[item_id] = item if place < _SAVED_WITH_TEXT else replace(item, text=b"")
+            saved.items[item_id] = item if index < _SAVED_WITH_TEXT else replace(item, text=b"")
         for feed, history in self._feeds.items():
-            entries = {item_id: marks for item_id, marks in history.entries.items() if item_id in saved.items}
+            entries = {item_id: signature for item_id, signature in history.entries.items() if item_id in saved.items}
             if entries:
                 saved.feeds[feed] = replace(history, entries=entries)
         return base64.b64encode(zlib.compress(msgspec.msgpack.encode(saved))).decode()
@@ -151,9 +159,9 @@ class Memory:
                 del self.items[item_id]
 
     def _unlist(self, history: History, item_id: str) -> None:
-        marks = history.entries.pop(item_id, None)
-        if marks and self._by_link.get(marks.link) == item_id:
-            del self._by_link[marks.link]
+        signature = history.entries.pop(item_id, None)
+        if signature and self._by_link.get(signature.link) == item_id:
+            del self._by_link[signature.link]
 
 
 def _unpacked(packed: str) -> _Saved:

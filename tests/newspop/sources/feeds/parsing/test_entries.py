@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from newspop.sources.feeds.dates import read_date
-from newspop.sources.feeds.entries import read_page
-from newspop.sources.feeds.identity import assign_ids
-from newspop.sources.feeds.memory import Memory
+from newspop.sources.feeds.items.identity import assign_ids
+from newspop.sources.feeds.items.memory import Memory
+from newspop.sources.feeds.parsing.dates import read_date
+from newspop.sources.feeds.parsing.entries import read_page
 from newspop.sources.feeds.settings import MAX_BYTES, FeedError, Parsing
 from newspop_stream.messages.schema import decode_news
 from newspop_stream.times import HOUR, format_time, wall_time
@@ -240,7 +240,7 @@ def test_an_unknown_zone_is_the_users_own_but_never_dates_an_entry_ahead():
     [([1, 2, 3, 4, 5, 6], "2345"), ([6, 5, 4, 3, 2, 1], "0123"), ([5, 1, 6, 2, 4, 3], "0245"), ([0] * 6, "0145")],
 )
 def test_a_long_feed_keeps_its_newest_entries_or_else_both_ends(monkeypatch, days, kept):
-    monkeypatch.setattr("newspop.sources.feeds.entries.MAX_ENTRIES", 4)
+    monkeypatch.setattr("newspop.sources.feeds.parsing.entries.MAX_ENTRIES", 4)
     read = page(rss(*(item(n, pubDate=day and f"2022-11-0{day}") for n, day in enumerate(days))))
     assert "".join(entry.fields["title"][-1] for entry in read.entries) == kept
     assert read.remarks == ["only its newest 4 entries are read"]

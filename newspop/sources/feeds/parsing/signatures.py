@@ -1,4 +1,4 @@
-"""What an entry is recognised by, and whether two sightings in one feed are of the same entry."""
+"""An entry's signature, and the tests of whether two signatures from one feed belong to the same entry."""
 
 import re
 from hashlib import blake2b
@@ -12,8 +12,11 @@ from newspop_stream.times import HOUR
 _EDITION_GAP = 20 * HOUR
 
 
-class LearnerOffsets(Struct, array_like=True, frozen=True, gc=False):
-    """Those that are only ever compared are hashed. Each is 0 if the entry lacks it."""
+class Signature(Struct, array_like=True, frozen=True, gc=False):
+    """The fields by which an entry is recognised at the next poll. Those that are only compared are hashed.
+
+    Each is 0 if the entry lacks it. Checkpoints store them in this order.
+    """
 
     title: str
     date: int
@@ -36,14 +39,14 @@ def without_unknown_parameters(key: str) -> str:
     >>> without_unknown_parameters("example.com/read?id=7&token=a1")
     'example.com/read?id=7'
     """
-    place, hash_sign, route = key.partition("#")
-    place, _, query = place.partition("?")
+    path, hash_sign, route = key.partition("#")
+    path, _, query = path.partition("?")
     ids = "&".join(filter(patterns.ID_PARAMETER.match, query.split("&")))
-    return place + ("?" + ids if ids else "") + hash_sign + route
+    return path + ("?" + ids if ids else "") + hash_sign + route
 
 
 def names_an_article(key: str) -> bool:
-    """Unlike a standing page, such as example.com/weather."""
+    """Whether a link is to one article, and not to a standing page such as example.com/weather."""
     path = key.partition("/")[2]
     return "?" in without_unknown_parameters(key) or patterns.ARTICLE_PATH.search(f"/{path}") is not None
 
@@ -52,7 +55,7 @@ def words(title: str) -> list[str]:
     return re.findall(r"\w+", title.casefold())
 
 
-def have_similar_titles(old: LearnerOffsets, new: LearnerOffsets) -> bool:
+def have_similar_titles(old: Signature, new: Signature) -> bool:
     old_words = set(words(old.title))
     new_words = set(words(new.title))
     return 2 * len(old_words & new_words) > len(old_words | new_words)
@@ -62,7 +65,7 @@ def are_a_day_apart(date: int, other: int) -> bool:
     return bool(date and other) and abs(date - other) >= _EDITION_GAP
 
 
-def is_next_bulletin(old: LearnerOffsets, new: LearnerOffsets, *, has_new_guid: bool, is_standing_page: bool) -> bool:
+def is_next_bulletin(old: Signature, new: Signature, *, has_new_guid: bool, is_standing_page: bool) -> bool:
     """Whether an entry at the same link is a new item, and no edit."""
     has_new_title = old.title != new.title
     has_new_text = has_new_title or old.lead != new.lead
@@ -73,7 +76,7 @@ def is_next_bulletin(old: LearnerOffsets, new: LearnerOffsets, *, has_new_guid: 
     return has_new_guid and has_new_title and is_standing_page
 
 
-def is_correction(old: LearnerOffsets, new: LearnerOffsets, *, is_guid_specific: bool) -> bool:
+def is_correction(old: Signature, new: Signature, *, is_guid_specific: bool) -> bool:
     """Whether an entry that has kept only its guid is an edit. That takes two signs, since feeds reuse guids."""
     signs = [is_guid_specific, have_similar_titles(old, new), not are_a_day_apart(old.date, new.date)]
     return sum(signs) >= 2

@@ -15,10 +15,10 @@ def test_posted_posts_are_served_best_first_and_outlast_a_restart(portal, serve,
     def client(embedded):
         return serve(SimpleNamespace(store=embedded.store, changes=list), embedded)
 
-    chance = random.Random(0)
+    rng = random.Random(0)
     # The best post is in more topics than are read at once, so the next best lie beyond them.
     everywhere = post("everywhere", topic=[f"t{n}" for n in range(30)])
-    others = [post(f"p{n}", text_of(chance, False), topic=f"own{n}") for n in range(50)]
+    others = [post(f"p{n}", text_of(rng, False), topic=f"own{n}") for n in range(50)]
     scores, _ = post_scorer.scores([other["text"] for other in others])
     with installation(post_scorer) as embedded:
         http = client(embedded)

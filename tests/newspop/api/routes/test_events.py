@@ -7,8 +7,8 @@ from newspop.live.embedded.driver import open_embedded
 from newspop.sinks.recording import Recording
 from newspop_stream.errors import SinkUnavailable, StoreUnavailable
 from newspop_stream.runtime.settings import Settings
+from tests.newspop.api.routes.test_monitoring import serving
 from tests.newspop.api.test_guard import Kept
-from tests.newspop.api.test_monitoring import serving
 from tests.servers import wait_for
 
 JSON = {"content-type": "application/json"}

@@ -9,15 +9,17 @@ FRESH_SECONDS = 0.25
 Answer = TypeVar("Answer")
 
 
-class Recent(Generic[Answer]):
+class ShortCache(Generic[Answer]):
     """An answer, or a failure, is given again for `FRESH_SECONDS` after it is ready."""
 
     def __init__(self) -> None:
         self._answers: dict[Hashable, asyncio.Task[Answer]] = {}
 
     async def get(self, question: Hashable, compute: Callable[[], Coroutine[Any, Any, Answer]]) -> Answer:
-        if (task := self._answers.get(question)) is None:
-            task = self._answers[question] = asyncio.create_task(compute())
+        task = self._answers.get(question)
+        if task is None:
+            task = asyncio.create_task(compute())
+            self._answers[question] = task
             task.add_done_callback(lambda _: task.get_loop().call_later(FRESH_SECONDS, self._answers.pop, question))
         # A client that leaves must not cancel what others wait for.
         return await asyncio.shield(task)

@@ -1,6 +1,6 @@
-"""Note how each feed and source fares.
+"""Report each feed's and source's successes and failures, for `status`.
 
-The monitor travels in the task's context, since `run(sink, once)` is all that a source is asked to have.
+The monitor is a context variable, so that a source needs nothing but `run(sink, once)`.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _current: ContextVar["Reporter"] = ContextVar("reporter")
 
 @dataclass
 class Reporter:
-    """For one feed or source."""
+    """Reports on one feed or source."""
 
     monitor: Monitor
     kind: Kind
@@ -32,12 +32,12 @@ class Reporter:
         self.monitor.forget(self.kind, self.name)
 
     def adopt_task(self) -> None:
-        """From now on, `note_failure` in this task is about it."""
+        """Make `note_failure` in the current task report to this reporter."""
         _current.set(self)
 
 
 def report_to(monitor: Monitor) -> None:
-    """For the tasks that this one starts."""
+    """Set the monitor of the current task, and of the tasks that it starts."""
     _monitor.set(monitor)
 
 
@@ -48,7 +48,7 @@ def watch(kind: Kind, name: str) -> Reporter:
 
 
 def watch_source(name: str) -> Reporter:
-    """The one that this task runs."""
+    """Start to report on the source that the current task runs."""
     reporter = watch("source", name)
     reporter.adopt_task()
     return reporter

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from newspop.sources.feeds.entries import Entry
-from newspop.sources.feeds.memory import Item, Memory
-from newspop.sources.feeds.sites import Authority
+from newspop.sources.feeds.items.memory import Item, Memory
+from newspop.sources.feeds.parsing.entries import Entry
+from newspop.sources.feeds.parsing.publishers import Authority
 from newspop_stream.events import MAX_TOPICS
 from newspop_stream.steady_clock import steady_time
 from newspop_stream.times import SECOND, format_time
@@ -15,12 +15,15 @@ from newspop_stream.times import SECOND, format_time
 def merge(memory: Memory, feed: str, item_id: str, entry: Entry) -> None:
     item = memory.items[item_id]
     authority = entry.publisher.authority_over(item.site)
-    earlier_topics, earlier_update = _topics(item), item.updated
+    earlier_topics = _topics(item)
+    earlier_update = item.updated
     displaces_owner = item.owner not in ("", feed) and authority > item.authority
     if authority >= item.authority or item.owner == feed:
         item.updated = max(item.updated, entry.updated)
     if _gives_text(memory, feed, item, entry):
-        item.owner, item.owner_host, item.authority = feed, entry.publisher.host, authority
+        item.owner = feed
+        item.owner_host = entry.publisher.host
+        item.authority = authority
         item.text = msgspec.msgpack.encode(entry.fields | ({"aliases": entry.aliases} if entry.aliases else {}))
     # A feed that is in two lists has the topics of both.
     kept = item.topics[feed] if memory.polled[feed] > 1 else []
@@ -29,7 +32,7 @@ def merge(memory: Memory, feed: str, item_id: str, entry: Entry) -> None:
     if (has_lost_topic or displaces_owner) and item.updated == earlier_update:
         # Rule 6: only a later time replaces. The least that does so leaves room for the publisher's own times.
         now = steady_time()
-        item.updated = max(earlier_update, min(entry.marks.date or now, now)) + SECOND
+        item.updated = max(earlier_update, min(entry.signature.date or now, now)) + SECOND
         memory.must_be_saved = True
 
 

@@ -6,7 +6,7 @@ from newspop.sources.bluesky.jetstream import Jetstream
 from newspop.sources.bluesky.sites import Followed
 from newspop.sources.bluesky.source import Bluesky
 from newspop_stream.times import DAY
-from tests.newspop.sources.test_bluesky import A, B, resumed_at, shares
+from tests.newspop.sources.bluesky.test_source import A, B, resumed_at, shares
 from tests.services.jetstream import LocalJetstream, card, deletion, inactive, now_us, post, repost
 from tests.services.local import DROP
 from tests.services.sinks import ListSink, Reports, collect_until

@@ -6,10 +6,10 @@ import random
 
 import pytest
 
-from newspop.sources.feeds.entries import read_page
-from newspop.sources.feeds.identity import assign_ids
-from newspop.sources.feeds.memory import Memory, digest
+from newspop.sources.feeds.items.identity import assign_ids
+from newspop.sources.feeds.items.memory import Memory, digest
 from newspop.sources.feeds.outbox import CHECKPOINT, Change, Outbox
+from newspop.sources.feeds.parsing.entries import read_page
 from newspop.sources.feeds.settings import Parsing
 from newspop_stream.errors import SinkUnavailable
 from newspop_stream.messages.schema import decode_news
@@ -315,8 +315,8 @@ def test_an_opaque_link_gets_the_publishers_as_an_alias(order, found, feed, alia
 
 
 def test_the_memory_and_its_checkpoint_are_bounded_and_fair(monkeypatch):
-    monkeypatch.setattr("newspop.sources.feeds.memory._MOST_DEPARTED", 50)
-    monkeypatch.setattr("newspop.sources.feeds.memory._SAVED_BYTES", 10_000)
+    monkeypatch.setattr("newspop.sources.feeds.items.memory._MOST_DEPARTED", 50)
+    monkeypatch.setattr("newspop.sources.feeds.items.memory._SAVED_BYTES", 10_000)
     collector, rng = Collector(), random.Random(0)
     collector.poll(entry("Frost", guid="b-1"))
     for _ in range(4):

@@ -13,9 +13,11 @@ from newspop_stream.times import to_millis
 
 _WORD = r"[^\s\d.,:/+-]+"
 _DAY_MONTH_YEAR = re.compile(
-    rf"(?<![\d:])(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de )?({_WORD})\.?,?[ -](?:de )?(\d{{4}}|\d\d)(?![\d:])(.*)"
+    r"(?<![\d:])(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de )?"
+    rf"(?P<month>{_WORD})\.?,?[ -](?:de )?"
+    r"(?P<year>\d{4}|\d\d)(?![\d:])(?P<rest>.*)"
 )
-_MONTH_DAY_YEAR = re.compile(rf"({_WORD})\.? (\d\d?),? (\d{{4}})(.*)")
+_MONTH_DAY_YEAR = re.compile(rf"(?P<month>{_WORD})\.? (?P<day>\d\d?),? (?P<year>\d{{4}})(?P<rest>.*)")
 _WEEKDAY = re.compile(r"^[^\d,]+, ?")
 _BEFORE_TIME = re.compile(r"^\D+")
 _YEAR_MONTH_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
@@ -41,10 +43,7 @@ def read_date(text: str, language: str, parsing: Parsing) -> int:
     """
     text = _YEAR_MONTH_DAY.sub(r"\1-\2-\3 ", " ".join(text.split()))
     text = _ZONE.sub(lambda zone: _ZONES[zone[0]], text)
-    if (date := _DAY_MONTH_YEAR.search(text)) and (month := _month(date[2], language)):
-        text = _iso(date[3], month, date[1], date[4])
-    elif (date := _MONTH_DAY_YEAR.search(text)) and (month := _month(date[1], language)):
-        text = _iso(date[3], month, date[2], date[4])
+    text = _with_month_as_number(text, language)
     style = Style({DATE_ORDER: parsing.date_order} if parsing.date_order else {})
     millis = to_millis(read_time(_WEEKDAY.sub("", text), style), parsing.zone)
     if millis <= 0:
@@ -67,6 +66,15 @@ def read_date_in_unknown_zone(text: str, language: str, parsing: Parsing) -> int
 
 
 _zone_names = cache(available_timezones)
+
+
+def _with_month_as_number(text: str, language: str) -> str:
+    for pattern in (_DAY_MONTH_YEAR, _MONTH_DAY_YEAR):
+        date = pattern.search(text)
+        month = _month(date["month"], language) if date else None
+        if date and month:
+            return _iso(date["year"], month, date["day"], date["rest"])
+    return text
 
 
 def _iso(year: str, month: int, day: str, rest: str) -> str:

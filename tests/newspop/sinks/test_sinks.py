@@ -86,7 +86,7 @@ def test_after_a_crash_a_table_comes_from_the_snapshot_and_the_journal():
             await engine.send([LIKE], Checkpoint("likes", 1, {"a": 1, "b": 2}))
             await engine.save()
             await engine.send([LIKE], Checkpoint("likes", 2, {"a": None, "c": 3}))
-            shutil.copytree("data", "crashed")
+            shutil.copytree("data", "crashed", ignore=shutil.ignore_patterns("socket"))
         async with open_embedded(Path("crashed"), Settings(frozen=True)) as engine:
             return await engine.restore("likes")
 

@@ -56,7 +56,7 @@ def test_after_a_crash_it_has_each_event_once_and_the_checkpoint(clock, snapshot
                 clock[0] += 14 * HOUR
                 await engine.send([LIKE], Checkpoint("likes", cursor))
             before = await boards(engine)
-            shutil.copytree(DATA, CRASHED)
+            shutil.copytree(DATA, CRASHED, ignore=shutil.ignore_patterns("socket"))
         if snapshot_is_lost:
             lose_snapshots(CRASHED)
         for folder in (DATA, CRASHED, CRASHED):
@@ -206,7 +206,7 @@ def test_webhook_queues_outlast_a_crash_between_snapshots(clock):
             async with asyncio.timeout(60):
                 while not (DATA / "webhooks").exists():  # noqa: ASYNC110
                     await asyncio.sleep(0.01)
-            shutil.copytree(DATA, CRASHED)
+            shutil.copytree(DATA, CRASHED, ignore=shutil.ignore_patterns("socket"))
             running.cancel()
         async with opened(CRASHED) as engine:
             await engine.store.webhook_queues.offer("hook", [sent], clock[0])

@@ -23,7 +23,7 @@ QUEUED = 500
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     monkeypatch.setattr("newspop_stream.learning.learner.RECENT", JUDGED)
-    for module in ("learning.learner", "stores.memory", "stores.redis_plan"):
+    for module in ("learning.learner", "stores.memory", "stores.redis.plan"):
         monkeypatch.setattr(f"newspop_stream.{module}.MAX_QUEUED_EXAMPLES", QUEUED)
 
 

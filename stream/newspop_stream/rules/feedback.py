@@ -6,9 +6,9 @@ from newspop_stream.rules.counting.counts import (
     DECIMALS,
     AnyReading,
     add_reading,
-    follows_its_totals,
     is_lower_bound,
     share_of,
+    share_shown_by,
     total_count,
 )
 from newspop_stream.rules.counting.silence import Activity
@@ -47,7 +47,10 @@ def take_reading(item: Item, platform: str, reading: AnyReading, rules: Rules, t
 
     # A trail says what was known when, so it goes by arrival.
     age = age_at(item, reading.arrival)
-    total = round(weight * reading.value, DECIMALS) if reading.is_total and follows_its_totals(tally) else 0
+    trail = item.trail if len(tallies) == 1 else tally.trail
+    total = 0.0
+    if reading.is_total and not is_in_order(trail, age, round(share_before, DECIMALS)):
+        total = share_shown_by(tally, round(weight * reading.value, DECIMALS), count_at(trail, age))
     if len(tallies) == 1:
         item.trail = with_reading(item.trail, age, reading.position, count_before, item.count, total)
         return True

@@ -18,9 +18,11 @@ class Telling:
         return trails.counts() + trails.ages + sums
 
 
+LINK = "https://a.example/story"
 KINDS = {
     "increments": lambda at, rng: {"delta": rng.randrange(5), "platform": rng.choice("xy")},
     "totals": lambda at, rng: {"count": at // 1000 + rng.randrange(500)},
+    "totals by id and by link": lambda at, rng: {"count": at // 1000, **rng.choice([{}, {"url": LINK}])},
     "several totals": lambda at, rng: {"count": at // 1000, "platform": rng.choice("xyz")},
 }
 
@@ -32,7 +34,7 @@ def test_the_order_of_partitions_changes_no_score_trail_or_held_estimate(run, se
     rng, end = random.Random(seed), hours * HOUR
     times = sorted(rng.sample(range(1000, end, 1000), 60))
     readings = [feedback(at=at, **KINDS[kind](at, rng)) for at in times]
-    items = [news(), news(at=rng.randrange(min(end, 2 * HOUR)), topic="edited")]
+    items = [news(url=LINK), news(at=rng.randrange(min(end, 2 * HOUR)), topic="edited")]
     partitions = {name: [] for name in "xyz"}
     for reading in readings:
         partitions[rng.choice("xyz")].append(reading)

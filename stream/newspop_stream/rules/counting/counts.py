@@ -113,11 +113,15 @@ def is_lower_bound(tally: Tally) -> bool:
     return tally.has_overflowed or any(counter.has_collapsed for counter in counters_of(tally))
 
 
-def follows_its_totals(tally: Tally) -> bool:
-    """Whether it has a single counter that never started again, so that each total was its whole share."""
-    if tally.total is not None:
-        return not (tally.spellings or tally.has_collapsed or tally.has_overflowed)
-    return len(tally.spellings) == 1 and not is_lower_bound(tally)
+def share_shown_by(tally: Tally, total: float, share_then: float) -> float:
+    """The platform's share when this total arrived, or 0 if one total cannot tell. `share_then` is without it."""
+    spellings = len(tally.spellings)
+    if spellings > 1 or is_lower_bound(tally):
+        return 0
+    if spellings and tally.total is not None:
+        # Of the totals by id and by link, the larger counts.
+        return max(total, share_then)
+    return total
 
 
 def total_count(tallies: Mapping[str, Tally], weights: Mapping[str, float]) -> float | None:

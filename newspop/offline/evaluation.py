@@ -10,8 +10,8 @@ import msgspec
 from newspop.tables import Table, figure_text, print_tables
 from newspop_models.forecast.uncertainty import COVERAGE
 from newspop_models.training.accuracy import OURS, Accuracy, Row, age_name
-from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.scoring.model_input import training_set_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 from newspop_stream.times import SECOND

@@ -12,7 +12,7 @@ from newspop.files.recording import FileReader
 from newspop.offline.post_models import ids_and_texts
 from newspop.terminal import counted, progress, remark
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import estimate_news
+from newspop_stream.engine.scoring.model_input import estimate_news
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import News
 from newspop_stream.learning.model_files import PostScorer, open_model

@@ -12,8 +12,8 @@ from newspop.terminal import progress, tracked
 from newspop_models.scorer import Scorer
 from newspop_models.training.fitting import fit_scorer
 from newspop_stream.engine.engine import Engine
-from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.scoring.model_input import training_set_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event
 from newspop_stream.rules.settings import Rules

@@ -13,7 +13,7 @@ from newspop.tasks import finish
 from newspop_models.data.trails import Trails
 from newspop_models.explanation import Effect, feedback_effects, text_effects
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.learning.serving import ServingModel
 from newspop_stream.rules.identity import canonical_url

@@ -18,7 +18,7 @@ from newspop.query.items import find_items
 from newspop_models.data.fields import canonical_topics
 from newspop_models.explanation import text_effects
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import estimate_news, item_table_of
+from newspop_stream.engine.scoring.model_input import estimate_news, item_table_of
 from newspop_stream.events import MAX_ID_CHARS, MAX_NUMBER, MAX_TOPICS, News
 from newspop_stream.messages.schema import Id, Name, NewsMessage, Time
 from newspop_stream.rules import cold_start

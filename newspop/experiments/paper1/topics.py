@@ -14,8 +14,8 @@ from newspop.terminal import progress, tracked
 from newspop_models.data.items import Floats, ItemTable
 from newspop_models.experiments.pools import Pools, pools_from_positions
 from newspop_stream.engine.engine import Engine
-from newspop_stream.engine.model_input import item_table_of
 from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.events import Reading
 from newspop_stream.rules.identity import canonical_url
 from newspop_stream.rules.links import LinkRules

@@ -15,7 +15,7 @@ from newspop_models.data.trails import Trails
 from newspop_models.experiments.hourly_trials import Hours
 from newspop_models.forecast.next_hour import Context
 from newspop_models.forecast.pace import hourly_pace
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event, News, Reading
 from newspop_stream.rules.links import LinkRules, Target

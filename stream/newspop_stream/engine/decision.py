@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from newspop_stream.engine.batch import Advance
-from newspop_stream.engine.changes import ChangeLog
 from newspop_stream.engine.outputs import example_of
 from newspop_stream.engine.relinking import relink
+from newspop_stream.engine.scoring.changes import ChangeLog
 from newspop_stream.engine.target_index import TargetIndex
 from newspop_stream.engine.timer_queue import TimerQueue
 from newspop_stream.engine.typical import TypicalCounters

@@ -6,13 +6,13 @@ from itertools import count
 
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.batch import Advance, Batch, advance_by
-from newspop_stream.engine.changes import ChangeLog
 from newspop_stream.engine.commit import build_commit, outcome_of
 from newspop_stream.engine.decision import Decision
 from newspop_stream.engine.loading import Loader
 from newspop_stream.engine.outputs import Outcome
-from newspop_stream.engine.posts import PostModel, update_top_posts
-from newspop_stream.engine.predictions import predict, predict_ahead
+from newspop_stream.engine.scoring.changes import ChangeLog
+from newspop_stream.engine.scoring.posts import PostModel, update_top_posts
+from newspop_stream.engine.scoring.predictions import predict, predict_ahead
 from newspop_stream.errors import NewspopError
 from newspop_stream.events import Event, News, Post
 from newspop_stream.rules.settings import Rules

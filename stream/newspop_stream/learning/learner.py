@@ -9,8 +9,8 @@ from newspop_models.data.training_set import TrainingSet
 from newspop_models.scorer import Scorer
 from newspop_models.training.accuracy_baselines import Baselines
 from newspop_models.training.schedule import RECENT
-from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import decode_example
+from newspop_stream.engine.scoring.model_input import training_set_of
 from newspop_stream.learning.registry import Registry
 from newspop_stream.learning.serving import ServingModel
 from newspop_stream.stores.protocol import MAX_QUEUED_EXAMPLES, RegistryUpdate, Store

@@ -13,7 +13,7 @@ from newspop_models import Popularity
 from newspop_models.data.fields import default_source
 from newspop_models.data.items import as_item_table
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import estimate_news, item_table_of
+from newspop_stream.engine.scoring.model_input import estimate_news, item_table_of
 from newspop_stream.messages.schema import decode_news
 from newspop_stream.rules.identity import canonical_url, host_of
 from tests import synthetic_news

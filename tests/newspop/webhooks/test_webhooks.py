@@ -23,7 +23,7 @@ from newspop_models.model_file import dump_scorer
 from newspop_models.popularity.model import Popularity
 from newspop_models.scorer import Scorer
 from newspop_stream import steady_clock
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.learning.registry import Registry
 from newspop_stream.stores.protocol import Commit
 from newspop_stream.times import DAY, HOUR, SECOND, wall_time

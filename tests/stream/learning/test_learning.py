@@ -17,7 +17,7 @@ from newspop_models.training.accuracy import Accuracy
 from newspop_models.training.rounds import Round
 from newspop_models.training.schedule import LearnerOffsets
 from newspop_stream.engine.engine import Engine
-from newspop_stream.engine.model_input import training_set_of
+from newspop_stream.engine.scoring.model_input import training_set_of
 from newspop_stream.errors import StoreUnavailable
 from newspop_stream.learning.learner import Learner
 from newspop_stream.learning.model_files import ModelFile

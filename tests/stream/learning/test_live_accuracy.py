@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from newspop_models.training.accuracy import Accuracy
-from newspop_stream.engine.model_input import training_set_of
 from newspop_stream.engine.outputs import Example
+from newspop_stream.engine.scoring.model_input import training_set_of
 from newspop_stream.learning.learner import Learner
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.stores.protocol import Commit

@@ -6,8 +6,8 @@ from msgspec import Struct
 from newspop_models.data.ages import Trail
 from newspop_models.data.trails import Trails
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.gains import estimate_gains
 from newspop_stream.engine.outputs import Change
+from newspop_stream.engine.scoring.gains import estimate_gains
 from newspop_stream.rules.counting.trail import known_at
 from newspop_stream.rules.item import Item, add_past_estimate, is_settled
 from newspop_stream.rules.timers import age_of_estimate

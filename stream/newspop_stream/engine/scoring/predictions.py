@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from newspop_models.scorer import Scorer
 from newspop_stream.engine.batch import Batch
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.engine.working_set import WorkingSet
 from newspop_stream.events import News
 from newspop_stream.rules.settings import Rules

@@ -7,7 +7,7 @@ import numpy as np
 from newspop_models.data.trails import Trails
 from newspop_models.forecast.next_hour import Context
 from newspop_models.scorer import Scorer
-from newspop_stream.engine.model_input import item_table_of
+from newspop_stream.engine.scoring.model_input import item_table_of
 from newspop_stream.rules.item import Item
 from newspop_stream.rules.timers import age_of_gain
 from newspop_stream.times import SECOND

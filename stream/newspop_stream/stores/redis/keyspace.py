@@ -71,7 +71,7 @@ class RedisKeyspace:
 
     async def forget_input(self) -> None:
         """Delete all that was made from the input, so that the workers read it again."""
-        await self._delete_keys(but=(keys.META, keys.WEBHOOK_QUEUES))
+        await self._delete_keys(but=(keys.META, keys.WEBHOOK_QUEUES, keys.WEBHOOK_QUEUE_TIMES))
         with reaching(self._redis):
             await self._redis.hdel(self._prefix + keys.META, "id", "clock", "since", "last_write", "unsent")
 

@@ -18,6 +18,8 @@ from newspop_models.data.trails import Trails
 from newspop_models.forecast.next_hour import Context
 from newspop_models.scorer import Scorer
 
+_VALUES_SAMPLED = 1000
+_DISTINCT_IN_NOISE = 600
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 
@@ -126,8 +128,8 @@ def _pack(contents: dict[str, Any]) -> bytes:
 
 
 def _is_like_noise(array: NDArray[Any]) -> bool:
-    """Fitted weights are: compressing them would take most of the time, and save little."""
-    return array.dtype.kind == "f" and len(np.unique(array.flat[:1000])) > 600
+    """Whether it holds mostly distinct floats, as fitted weights do. Compressing those is slow, and saves little."""
+    return array.dtype.kind == "f" and len(np.unique(array.flat[:_VALUES_SAMPLED])) > _DISTINCT_IN_NOISE
 
 
 def _unpack(data: bytes) -> Scorer | PostEstimator:

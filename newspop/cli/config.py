@@ -29,6 +29,7 @@ def read_defaults(path: Path, group: click.Group) -> dict[str, Any]:
             raise NewspopError(f"{path}: {name} is no table; write {name} = ..., above the first [table]")
         if isinstance(value, dict):
             for inner in value:
+                # An event's field, such as `topic`, may share a setting's name, and does belong in a table.
                 if inner.replace("_", "-") in known and inner not in FIELDS:
                     raise NewspopError(f"{path}: {inner} is under [{name}]; move it above the first [table]")
     return _defaults(group, given, path)
@@ -50,18 +51,18 @@ def _defaults(command: click.Command, given: dict[str, Any], path: Path) -> dict
     defaults: dict[str, Any] = {}
     for name, option in _settings(command).items():
         if name in given:
-            values = _as_typed(given[name])
+            values = _as_cli_strings(given[name])
             if not option.multiple and len(values) != 1:
                 raise NewspopError(f"{path}: {name} takes one value")
             defaults[str(option.name)] = values if option.multiple else values[0]
     return defaults
 
 
-def _as_typed(value: Any) -> list[str]:
+def _as_cli_strings(value: Any) -> list[str]:
     """
-    >>> _as_typed({"id": ["guid", "story.id"]}), _as_typed(True)
+    >>> _as_cli_strings({"id": ["guid", "story.id"]}), _as_cli_strings(True)
     (['id=guid', 'id=story.id'], ['True'])
     """
     if isinstance(value, dict):
-        return [f"{name}={text}" for name, inner in value.items() for text in _as_typed(inner)]
-    return [text for inner in value for text in _as_typed(inner)] if isinstance(value, list) else [str(value)]
+        return [f"{name}={text}" for name, inner in value.items() for text in _as_cli_strings(inner)]
+    return [text for inner in value for text in _as_cli_strings(inner)] if isinstance(value, list) else [str(value)]

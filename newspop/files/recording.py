@@ -19,7 +19,7 @@ _MAX_UNDATED_ROWS_HELD = 10_000
 
 @dataclass
 class FileReader:
-    """How files are read, and what came of it."""
+    """Reads events from files, and counts the rows that it skips."""
 
     horizon: int
     report: Callable[[str], None]
@@ -28,7 +28,7 @@ class FileReader:
     mapping: FieldMapping = OUR_OWN
     on_progress: Callable[[int], None] = lambda size: None
     now: int = field(default_factory=wall_time)
-    undated: int | None = None
+    default_arrival: int | None = None
     """The arrival for a file that has no times; by default, now."""
     skipped: int = 0
 
@@ -59,7 +59,7 @@ class FileReader:
 
     def _dated_rows(self, path: Path) -> Iterator[tuple[Line, ParsedRow, int]]:
         """A row with no time arrives with the row before it; at the top, with the first that has one."""
-        undated: list[tuple[Line, ParsedRow]] = []
+        undated_rows: list[tuple[Line, ParsedRow]] = []
         arrival = None
         name = str(path)
         key_columns = [column for key in ("id", "url") for column in (key, *self.mapping.paths.get(key, ()))]
@@ -71,20 +71,20 @@ class FileReader:
                     raise row
                 own = own_arrival(row, self.now, self.mapping.zone)
                 if own is None and arrival is None:
-                    # It will be held; refuse it now, before any later row.
+                    # Validate it before it is buffered, so that errors are reported in the order of the rows.
                     row.event(self.now, line, self.mapping.zone)
             except BadEvent as error:
                 self.refuse(line, error)
                 continue
             arrival = arrival if own is None else own
-            if arrival is None and len(undated) < _MAX_UNDATED_ROWS_HELD:
-                undated.append((line, row))
+            if arrival is None and len(undated_rows) < _MAX_UNDATED_ROWS_HELD:
+                undated_rows.append((line, row))
                 continue
-            arrival = (self.undated or self.now) if arrival is None else arrival
-            while undated:
-                yield *undated.pop(0), arrival
+            arrival = (self.default_arrival or self.now) if arrival is None else arrival
+            while undated_rows:
+                yield *undated_rows.pop(0), arrival
             yield line, row, arrival
-        yield from ((line, row, self.undated or self.now) for line, row in undated)
+        yield from ((line, row, self.default_arrival or self.now) for line, row in undated_rows)
 
     @contextmanager
     def merged(self, paths: Sequence[Path]) -> Iterator[Spool]:

@@ -23,6 +23,7 @@ from newspop_stream.errors import NewspopError
 from newspop_stream.learning.registry import seed
 from newspop_stream.rules.settings import Rules
 from newspop_stream.runtime.replay import Replay
+from newspop_stream.stores.keys import TOP
 from newspop_stream.stores.memory import MemoryStore
 from newspop_stream.times import DAY, HOUR, SECOND, wall_time
 
@@ -82,7 +83,7 @@ async def _view(engine: Engine, now: int, elapsed: int, address: str, console: C
     stats = await engine.store.stats()
     topics = max(1, len(await engine.store.topics()))
     rows = max(1, min(10, (console.height - 5) // topics - 2))
-    boards = await read_boards(engine.store, None, "top", rows)
+    boards = await read_boards(engine.store, None, TOP, rows)
     states = ", ".join(f"{stats.get(f'items:{state}', 0)} {state}" for state in ("predicted", "forecast", "observed"))
     heading = Text.assemble(("newspop demo, on synthetic data", "bold"), f"  hour {elapsed // HOUR}: {states}")
     legend = Text("Items are predicted on arrival, forecast from feedback, and observed at 48 h.", "dim")

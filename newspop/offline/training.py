@@ -27,7 +27,7 @@ def read_examples(
 ) -> list[Example]:
     with file_reader(rules.horizon, file_options) as reader:
         # Counts in a history with no dates are known, so its horizon must lie in the past.
-        reader.undated = reader.now - rules.horizon
+        reader.default_arrival = reader.now - rules.horizon
         with merged_events(reader, files) as events, progress("replaying", len(events)) as advance:
             replay = Replay(Engine(MemoryStore(), rules, scorer), learn=learn)
             return asyncio.run(settled_examples(replay, tracked(events, advance), events.last_arrival, reader))

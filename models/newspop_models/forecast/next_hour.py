@@ -16,8 +16,10 @@ from newspop_models.trees import MadeOfTrees, boosted_trees
 _SHORTEST_SPAN_FOR_A_PACE = 300
 _SILENCE_THAT_HALVES = 2 * HOUR
 _MAX_TRAILS = 100_000
-_WEIGHT_OF_MEAN_PACE = 600
+_MEAN_PACE_SECONDS = 600
 _MAX_LOG_MULTIPLE = 20
+# Added to an item's age, so that a very early reading does not imply a huge pace.
+_PRIOR_HOURS = 1.5
 _SETTINGS = {
     "max_iter": 100,
     "learning_rate": 0.15,
@@ -85,7 +87,8 @@ class BoostedGain(MadeOfTrees):
     """Boosted trees that predict the gain as a multiple of the recent pace.
 
     Trees predict nothing beyond what they have seen, but a multiple still tells the fastest risers apart. The
-    error is squared on a log scale, which ranks better than a Poisson loss, and gives a typical gain: sums run low.
+    error is squared on a log scale, which ranks better than a Poisson loss, and gives a typical gain.
+    So a sum of predictions underestimates the total.
 
     >>> paces = np.arange(100.0, 200.0)
     >>> steady = [[0, 0, -1, 3600, pace, -1] for pace in paces]
@@ -127,9 +130,9 @@ def _share_left_after_silence(trails: Trails) -> Floats:
 
 
 def _features(trails: Trails) -> tuple[Floats, Floats]:
-    """The trees' input, and 1 more than the pace that the gain is a multiple of.
+    """The trees' features, and 1 + the smoothed pace. The gain is predicted as a multiple of that.
 
-    That pace has ten minutes' worth of the item's mean pace in it, which is all that a single reading gives.
+    The pace is smoothed with ten minutes of the item's mean pace, which is all that a single reading gives.
     """
     last_hour = hourly_pace(trails, HOUR)
     last_three_hours = hourly_pace(trails, 3 * HOUR)
@@ -137,17 +140,17 @@ def _features(trails: Trails) -> tuple[Floats, Floats]:
     table = np.column_stack([growth.features(trails), last_hour, last_three_hours, acceleration])
 
     read_at, counts, _ = trails.points[trails.ends - 1].T
-    mean_pace = counts / (read_at / HOUR + 1.5)
+    mean_pace = counts / (read_at / HOUR + _PRIOR_HOURS)
     seconds_observed = np.minimum(read_at - trails.points[trails.starts, AGE], HOUR)
-    pace = last_hour + (mean_pace - last_hour) * _WEIGHT_OF_MEAN_PACE / (seconds_observed + _WEIGHT_OF_MEAN_PACE)
+    pace = last_hour + (mean_pace - last_hour) * _MEAN_PACE_SECONDS / (seconds_observed + _MEAN_PACE_SECONDS)
     return table, 1 + pace * _share_left_after_silence(trails)
 
 
 def hourly_examples(examples: TrainingSet, horizon_seconds: float) -> tuple[Trails, Rows, Floats]:
     """Trails at many ages, the row in `examples` of each, and its gain in the hour that followed.
 
-    The ages are `SPAN_ENDS`, so they come just after readings and after silences of any length. The ages of the
-    trail's own points would mislead: one early in its span was kept only because no reading followed it.
+    The ages are fixed, at `SPAN_ENDS`. The trail's own points would be a biased sample: a trail keeps the last
+    reading of each span, so a point that is early in its span is always followed by silence.
     """
     item_rows = examples.trails.with_feedback()
     whole = _extended_to(horizon_seconds, examples.trails.take(item_rows), examples.counts[item_rows])

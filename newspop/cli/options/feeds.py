@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from newspop.cli.options.building import Command, section, setting
 from newspop.cli.options.common import link_rules
-from newspop.cli.options.feedback import feedback_sources
+from newspop.cli.options.other_sources import other_sources
 from newspop.cli.options.values import keyword, topic_name
 from newspop_stream.times import SECOND, parse_duration
 
@@ -22,11 +22,11 @@ _FEED_SETTINGS = ("feed", "google_news", "google_news_edition", "google_news_url
 
 
 def sources(command: Command) -> Command:
-    """Passed on as `sources`, which imports and builds them when it is called.
+    """Add the options of feeds and of all other sources. The command gets `sources`, a function that builds them.
 
     The command must have `--timezone`, `--date-order` and the options for matching links.
     """
-    command = feedback_sources(command)
+    command = other_sources(command)
 
     @wraps(command)
     def with_sources(**arguments: Any) -> Any:
@@ -54,7 +54,8 @@ def _feeds(
     from newspop.sources.feeds.settings import Parsing, Subscription
 
     subscriptions = [Subscription(address, topics) for topics, address in feed]
-    subscriptions += [search(query, own or topic, google_news_edition, google_news_url) for own, query in google_news]
+    for query_topics, query in google_news:
+        subscriptions.append(search(query, query_topics or topic, google_news_edition, google_news_url))
     return [Feeds(subscriptions, every / SECOND, topic, Parsing(**parsing))]
 
 

@@ -25,7 +25,7 @@ def _origin(text: str) -> str:
 
 
 def web(command: Command) -> Command:
-    """Passed on as `web`."""
+    """Add the HTTP options. The command gets them as one argument, `web`."""
 
     @wraps(command)
     def with_web(**arguments: Any) -> Any:

@@ -23,7 +23,7 @@ KEPT_HEADLINE_CHARS = 1000
 
 
 class Item(Struct, omit_defaults=True, gc=False):
-    """The document at `newspop:item:<id>`. The fields up to `version`, and `next_hour`, are public."""
+    """The document at `newspop:item:<id>`. The reference lists its public fields. One at its default is left out."""
 
     id: str
     title: str

@@ -9,7 +9,7 @@ from zlib import crc32
 from aiokafka import AIOKafkaProducer
 
 from newspop_stream.kafka.client.cluster import Cluster
-from newspop_stream.kafka.client.topics import reaching
+from newspop_stream.kafka.client.topics import translating_kafka_errors
 from newspop_stream.steady_clock import record_time
 
 _STOP_SECONDS = 2
@@ -33,7 +33,7 @@ async def open_producer(
         max_batch_size=_BATCH_BYTES,
     )
     try:
-        async with reaching(cluster):
+        async with translating_kafka_errors(cluster):
             await producer.start()
             yield producer
     finally:
@@ -49,7 +49,7 @@ async def _abandon(producer: AIOKafkaProducer) -> None:
     # The first cancellation only makes it wait for its requests.
     while sender.cancel():
         await asyncio.wait([sender], timeout=_LAST_REQUESTS_SECONDS)
-    # A batch that ends takes itself off the pending, even one that is back in the queue.
+    # aiokafka removes a finished batch from `_pending_batches`, so the queued ones must be there too.
     unsent._pending_batches.update(*unsent._batches.values())
     for batch in unsent._pending_batches:
         batch.future.cancel()
@@ -63,14 +63,14 @@ async def send(producer: AIOKafkaProducer, topic: str, records: Iterable[Record]
     more than all the rest of sending.
     """
     partitions = sorted(await producer.partitions_for(topic))
-    shares: dict[int, list[Record]] = defaultdict(list)
+    by_partition: dict[int, list[Record]] = defaultdict(list)
     for record in records:
-        shares[partitions[crc32(record[0] or b"") % len(partitions)]].append(record)
+        by_partition[partitions[crc32(record[0] or b"") % len(partitions)]].append(record)
     now = record_time()
     deliveries = []
-    for partition, share in shares.items():
+    for partition, partition_records in by_partition.items():
         batch = producer.create_batch()
-        for key, value, headers in share:
+        for key, value, headers in partition_records:
             if batch.append(timestamp=now, key=key, value=value, headers=headers) is None:
                 deliveries.append(await producer.send_batch(batch, topic, partition=partition))
                 batch = producer.create_batch()

@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.records import RESENT
-from newspop_stream.kafka.client.topics import partitions_of, reaching
+from newspop_stream.kafka.client.topics import partitions_of, translating_kafka_errors
 from newspop_stream.times import wall_time
 
 _WAIT_MS = 200
@@ -35,7 +35,7 @@ async def open_topic_reader(
         fetch_max_wait_ms=_WAIT_MS,
     )
     try:
-        async with reaching(cluster):
+        async with translating_kafka_errors(cluster):
             await consumer.start()
             consumer.assign(partitions)
             yield TopicReader(consumer, partitions)

@@ -44,7 +44,7 @@ class Topics(NamedTuple):
 
 
 @asynccontextmanager
-async def reaching(cluster: Cluster) -> AsyncIterator[None]:
+async def translating_kafka_errors(cluster: Cluster) -> AsyncIterator[None]:
     """Turn Kafka's errors into one line."""
     try:
         yield
@@ -84,7 +84,7 @@ async def administering(cluster: Cluster) -> AsyncIterator[AIOKafkaAdminClient]:
     try:
         admin = AIOKafkaAdminClient(**cluster.client)
         try:
-            async with reaching(cluster):
+            async with translating_kafka_errors(cluster):
                 await admin.start()
                 yield admin
         finally:

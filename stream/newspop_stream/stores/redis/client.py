@@ -97,7 +97,7 @@ async def call(client: Redis, command: tuple[Any, ...], on_sent: Callable[[], No
 
 
 @contextmanager
-def reaching(client: Redis) -> Iterator[None]:
+def translating_errors(client: Redis) -> Iterator[None]:
     """Turn Redis's errors into one line, which holds no password."""
     task = current_task()
     cancellations = task.cancelling() if task else 0

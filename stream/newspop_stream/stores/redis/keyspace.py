@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 from newspop_stream.errors import NewspopError
 from newspop_stream.rules.settings import Rules
 from newspop_stream.stores import keys
-from newspop_stream.stores.redis.client import reaching
+from newspop_stream.stores.redis.client import translating_errors
 
 FORMAT_VERSION = 2
 Owner = Literal["workers", "replay"]
@@ -28,7 +28,7 @@ class RedisKeyspace:
 
     async def meta(self) -> dict[str, str]:
         """The format version, owner and settings stored with the data; empty where there is none."""
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             # A cluster refuses two keys from different slots, even where it holds them both.
             await self._redis.exists(*(self._prefix + key for key in SCRIPT_KEYS))
             meta = as_text(await self._redis.hgetall(self._prefix + keys.META))
@@ -40,7 +40,7 @@ class RedisKeyspace:
         return meta
 
     async def set_meta(self, fields: Mapping[str, str]) -> None:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await self._redis.hset(self._prefix + keys.META, mapping=fields)
 
     async def claim(self, owner: Owner, rules: Rules) -> None:
@@ -48,7 +48,7 @@ class RedisKeyspace:
         ours = {"format": str(FORMAT_VERSION), "owner": owner, "id": uuid4().hex, **rules.durations()}
         stored = await self.meta()
         if not ours.keys() <= stored.keys():
-            with reaching(self._redis):
+            with translating_errors(self._redis):
                 claiming = self._redis.pipeline()
                 for name, value in ours.items():
                     claiming.hsetnx(self._prefix + keys.META, name, value)
@@ -72,7 +72,7 @@ class RedisKeyspace:
     async def forget_input(self) -> None:
         """Delete all that was made from the input, so that the workers read it again."""
         await self._delete_keys(but=(keys.META, keys.WEBHOOK_QUEUES, keys.WEBHOOK_QUEUE_TIMES))
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await self._redis.hdel(self._prefix + keys.META, "id", "clock", "since", "last_write", "unsent")
 
     async def _delete_keys(self, but: tuple[str, ...] = ()) -> None:
@@ -80,7 +80,7 @@ class RedisKeyspace:
             name = key.decode(errors="replace")[len(self._prefix) :]
             return keys.is_ours(name) and not name.startswith(but)
 
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             cursor = None
             while cursor != 0:
                 cursor, found = await self._redis.scan(cursor or 0, self._prefix + "*", 10_000)

@@ -18,7 +18,7 @@ from newspop_stream.rules.counting.traffic import DailyCounters
 from newspop_stream.stores import keys, reports
 from newspop_stream.stores.heartbeat import FORGOTTEN_AFTER, Heartbeat
 from newspop_stream.stores.protocol import Commit, LastRecord, RegistryUpdate, StreamState
-from newspop_stream.stores.redis.client import call, open_client, reaching
+from newspop_stream.stores.redis.client import call, open_client, translating_errors
 from newspop_stream.stores.redis.keyspace import SCRIPT_KEYS, RedisKeyspace, as_text
 from newspop_stream.stores.redis.plan import encode_expected, encode_plan
 from newspop_stream.stores.redis.webhook_queues import RedisWebhookQueues
@@ -59,7 +59,7 @@ class RedisStore(RedisKeyspace):
         reading.hgetall(self._prefix + keys.OFFSETS).hgetall(self._prefix + keys.TIMES)
         reading.zrange(self._prefix + keys.HEARD, 0, -1).hget(self._prefix + keys.STATS, "waiting")
         reading.zrange(self._prefix + keys.DAYS, 0, -1)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             (clock, since, last_write, settings), offsets, times, members, waiting, days = await reading.execute()
         parts = (member.decode().split(" ", 2) for member in members)
         heard = [(platform, is_total == "1", int(hour)) for hour, is_total, platform in parts]
@@ -78,7 +78,7 @@ class RedisStore(RedisKeyspace):
     async def stored_offsets(self) -> dict[str, StoredOffset]:
         """Where to resume, by partition."""
         reading = self._redis.pipeline().hgetall(self._prefix + keys.OFFSETS).hgetall(self._prefix + keys.LAST_RECORDS)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             offsets, last_records = await reading.execute()
         lasts = {name: LastRecord(*map(int, text.split())) for name, text in as_text(last_records).items()}
         return {name: StoredOffset(offset, lasts.get(name)) for name, offset in _numbers(offsets).items()}
@@ -87,18 +87,18 @@ class RedisStore(RedisKeyspace):
         if not keys:
             return []
         prefix = self._prefix
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return list(await call(self._redis, ("MGET", *[prefix + key for key in keys])))
 
     async def due(self, before: int, limit: int | None) -> list[str]:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             due = await self._redis.zrangebyscore(self._prefix + keys.DUE, "-inf", f"({before}", 0, limit or -1)
         return [key.decode() for key in due]
 
     async def typical(self, names: Sequence[str]) -> dict[str, int]:
         if not names:
             return {}
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             values = await self._redis.hmget(self._prefix + keys.TYPICAL, names)
         return {name: int(value) for name, value in zip(names, values, strict=True) if value is not None}
 
@@ -108,7 +108,7 @@ class RedisStore(RedisKeyspace):
         reading = self._redis.pipeline()
         for day in days:
             reading.hmget(self._prefix + keys.day_key(day), names)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             rows = await reading.execute()
         return {
             (day, name): float(value)
@@ -124,7 +124,7 @@ class RedisStore(RedisKeyspace):
         is_checked = not commit.last_write or time.monotonic() < self._has_rivals_until
         while True:
             expected = encode_expected(commit, self._prefix) if is_checked else b""
-            with reaching(self._redis):
+            with translating_errors(self._redis):
                 # Redis keeps a script that it has compiled, so sending the text each time costs next to nothing.
                 command = ("EVAL", _SCRIPT, len(script_keys), *script_keys, plan, commit.outbox or b"", expected)
                 try:
@@ -142,13 +142,13 @@ class RedisStore(RedisKeyspace):
                 return [key.decode().removeprefix(self._prefix) for key in names]
 
     async def topics(self) -> list[str]:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return sorted(topic.decode() for topic in await self._redis.smembers(self._prefix + keys.TOPICS))
 
     async def ranked_ids(self, topic: str, step: int) -> AsyncIterator[list[str]]:
         cursor = None
         while cursor != 0:
-            with reaching(self._redis):
+            with translating_errors(self._redis):
                 cursor, members = await self._redis.zscan(
                     self._prefix + keys.board_key(keys.TOP, topic), cursor or 0, count=step
                 )
@@ -156,7 +156,7 @@ class RedisStore(RedisKeyspace):
 
     async def ranked(self, board: str, topics: Sequence[str], k: int) -> list[str]:
         boards = [self._prefix + keys.board_key(board, topic) for topic in topics]
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             if len(boards) == 1:
                 return [item_id.decode() for item_id in await self._redis.zrevrange(boards[0], 0, k - 1)]
             rows = await self._ranked(boards, [k])
@@ -168,18 +168,18 @@ class RedisStore(RedisKeyspace):
         reading = self._redis.pipeline()
         for topic in topics:
             reading.zcard(self._prefix + keys.board_key(keys.TOP, topic))
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return dict(zip(topics, await reading.execute(), strict=True))
 
     async def stats(self) -> dict[str, str]:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return as_text(await self._redis.hgetall(self._prefix + keys.STATS))
 
     async def examples(self, limit: int) -> tuple[int, list[bytes]]:
         reading = self._redis.pipeline().hget(self._prefix + keys.STATS, "examples")
         if limit:
             reading.xrevrange(self._prefix + keys.EXAMPLES, count=limit)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             total, *found = await reading.execute()
         return int(total or 0), [fields[b"example"] for entries in found for _, fields in reversed(entries)]
 
@@ -193,17 +193,17 @@ class RedisStore(RedisKeyspace):
         reading = self._redis.pipeline()
         for name in ("registry", str(version)):
             reading.hexists(self._prefix + "models", name)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return all(await reading.execute())
 
     async def _models_field(self, name: str) -> bytes | None:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             value: bytes | None = await self._redis.hget(self._prefix + keys.MODELS, name)
         return value
 
     async def update_registry(self, update: RegistryUpdate) -> bool:
         models = self._prefix + keys.MODELS
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             async with self._redis.pipeline() as writing:
                 await writing.watch(models)
                 if await writing.hget(models, "registry") != update.expected:
@@ -224,7 +224,7 @@ class RedisStore(RedisKeyspace):
         return True
 
     async def heartbeats(self) -> dict[str, Heartbeat]:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             stored = as_text(await self._redis.hgetall(self._prefix + keys.WORKERS))
         return {name: msgspec.json.decode(text, type=Heartbeat) for name, text in stored.items()}
 
@@ -235,11 +235,11 @@ class RedisStore(RedisKeyspace):
         writing = self._redis.pipeline().hdel(self._prefix + keys.WORKERS, worker, *gone)
         if heartbeat:
             writing.hset(self._prefix + keys.WORKERS, worker, msgspec.json.encode(heartbeat))
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await writing.execute()
 
     async def reports(self) -> dict[str, Report]:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             stored = as_text(await self._redis.hgetall(self._prefix + keys.REPORTS))
         return {name: msgspec.json.decode(text, type=Report) for name, text in stored.items()}
 
@@ -247,32 +247,32 @@ class RedisStore(RedisKeyspace):
         gone = [name for name, last in (await self.reports()).items() if report.at - last.at > reports.FORGOTTEN_AFTER]
         writing = self._redis.pipeline().hdel(self._prefix + keys.REPORTS, process, *gone)
         writing.hset(self._prefix + keys.REPORTS, process, msgspec.json.encode(report))
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await writing.execute()
 
     async def count(self, name: str, amount: int) -> None:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await self._redis.hincrby(self._prefix + keys.STATS, name, amount)
 
     async def wall_time(self) -> int:
         """By Redis's clock. The ACL that we document does not allow TIME, but a stream's id begins with the time."""
         key = self._prefix + keys.TIME
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             entry_id, _ = await self._redis.pipeline().xadd(key, {"": ""}).delete(key).execute()
         return int(entry_id.partition(b"-")[0])
 
     async def unsent(self, limit: int, wait_ms: int | None) -> dict[bytes, bytes]:
         """The oldest outbox entries, by their ids."""
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             streams = await self._redis.xread({self._prefix + keys.OUTBOX: 0}, limit, wait_ms)
         return {entry_id: fields[b"batch"] for _, entries in streams for entry_id, fields in entries}
 
     async def unsent_batches(self) -> int:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return int(await self._redis.xlen(self._prefix + keys.OUTBOX))
 
     async def mark_sent(self, entry_ids: Sequence[bytes]) -> None:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await self._redis.xdel(self._prefix + keys.OUTBOX, *entry_ids)
 
 

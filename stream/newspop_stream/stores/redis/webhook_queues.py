@@ -13,7 +13,7 @@ from typing import Any
 from redis.asyncio import Redis
 
 from newspop_stream.stores.keys import WEBHOOK_QUEUE_TIMES, WEBHOOK_QUEUES
-from newspop_stream.stores.redis.client import reaching
+from newspop_stream.stores.redis.client import translating_errors
 from newspop_stream.stores.webhook_queues import IDLE_QUEUE_LIFE, MAX_PENDING, Claim, WebhookMessage
 
 _OFFER = """
@@ -58,11 +58,11 @@ class RedisWebhookQueues:
     async def offer(self, queue: str, messages: Sequence[WebhookMessage], now: int, *, then_open: bool = False) -> bool:
         arguments: list[Any] = [now, int(then_open), MAX_PENDING, queue]
         arguments += (part for message in messages for part in message)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             return bool(await self._offer([*self._keys(queue), self._queues], arguments))
 
     async def claim(self, queue: str, now: int, until: int) -> Claim | None:
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             found = await self._claim(self._keys(queue), [now, until])
         if not found:
             return None
@@ -76,19 +76,19 @@ class RedisWebhookQueues:
             writing.zrem(due, message_id).hdel(held, f"body:{message_id}", f"attempts:{message_id}")
         else:
             writing.zadd(due, {message_id: retry_at}, xx=True)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             await writing.execute()
 
     async def bring_forward(self, queue: str, now: int, latest: int) -> None:
         _, due, _ = self._keys(queue)
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             late = await self._redis.zrangebyscore(due, f"({latest}", "+inf")
             if late:
                 await self._redis.zadd(due, dict.fromkeys(late, now), xx=True)
 
     async def forget(self, now: int) -> None:
         writing = self._redis.pipeline()
-        with reaching(self._redis):
+        with translating_errors(self._redis):
             for queue, offered_at in await self._redis.zrange(self._queues, 0, -1, withscores=True):
                 remembered, due, held = self._keys(queue.decode())
                 writing.zremrangebyscore(remembered, "-inf", f"({now}")

@@ -40,11 +40,11 @@ def _own_source(spelled: str) -> "Source":
     return load_source(existing_file(file), name)
 
 
-def feedback_sources(command: Command) -> Command:
+def other_sources(command: Command) -> Command:
     """Adds them to its `sources`. The command must take --horizon, --grace, --posts-model and the options for links."""
 
     @wraps(command)
-    def with_feedback(
+    def with_other_sources(
         sources: Callable[[], list["Source"]],
         bluesky: bool,
         bluesky_site: tuple[str, ...],
@@ -125,4 +125,4 @@ def feedback_sources(command: Command) -> Command:
         option(
             "--source", "own_sources", multiple=True, metavar="FILE.py:CLASS", help="A source of your own. Repeatable."
         ),
-    )(with_feedback)
+    )(with_other_sources)

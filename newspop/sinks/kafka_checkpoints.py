@@ -12,7 +12,7 @@ from newspop.sinks.protocol import Checkpoint
 from newspop_stream.kafka.client.cluster import Cluster
 from newspop_stream.kafka.client.producer import Record
 from newspop_stream.kafka.client.topic_reader import open_topic_reader
-from newspop_stream.kafka.client.topics import partitions_of, reaching
+from newspop_stream.kafka.client.topics import partitions_of, translating_kafka_errors
 
 _POLL_SECONDS = 0.2
 
@@ -65,7 +65,7 @@ async def _wait_for_open_transactions(cluster: Cluster, topic: str) -> None:
 async def _end_offsets(cluster: Cluster, partitions: list[TopicPartition], isolation: str) -> dict[TopicPartition, int]:
     consumer = AIOKafkaConsumer(**cluster.client, isolation_level=isolation)
     try:
-        async with reaching(cluster):
+        async with translating_kafka_errors(cluster):
             await consumer.start()
             consumer.assign(partitions)
             return dict(await consumer.end_offsets(partitions))

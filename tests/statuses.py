@@ -15,12 +15,12 @@ def beat(*, ago=1000, started_ago=DAY, event_ago=1000, lag=None, **settings):
     return Heartbeat(NOW - ago, NOW - started_ago, NOW - event_ago, 2.5, lag or {}, latency, reasons, settings)
 
 
-def working(name, kind="feed", ago=1000):
-    return Check(kind, name, last_success=NOW - ago)
+def working(name, kind="feed", ago=1000, **fields):
+    return Check(kind, name, last_success=NOW - ago, **fields)
 
 
-def failing(name, kind="feed", why="status 404", ago=1000):
-    return Check(kind, name, failure=why, failing_since=NOW - ago)
+def failing(name, kind="feed", why="status 404", ago=1000, **fields):
+    return Check(kind, name, failure=why, failing_since=NOW - ago, **fields)
 
 
 def report(*checks, ago=1000, **fields):
@@ -58,7 +58,7 @@ def busy_status():
         "accuracy:1h:newspop:precision": "",
     }
     checks = working("wire"), failing("gazette"), failing("desk", "webhook", "status 500: no such channel")
-    reports = {"serve host:1": report(*checks, refusals=["topic is required"])}
+    reports = {"serve host:1": report(*checks, refusals=["topic is required"], unauthorized=2)}
     busy = replace(status(lag=12, **stats), unsent_batches=3, reports=reports)
     busy.heartbeats["worker"].matching = Matching(40, 10, {"example.com/a": 7})
     return busy

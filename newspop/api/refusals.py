@@ -14,11 +14,15 @@ from newspop.api.backend import Backend
 from newspop.api.guard import WRITE_PATH
 from newspop.excerpts import printable
 from newspop_stream.errors import NewspopError
+from newspop_stream.steady_clock import uptime
+from newspop_stream.times import MINUTE
 
 logger = logging.getLogger(__name__)
 
 _KEYS_KEPT = 100_000
 _STORE_TIMEOUT_SECONDS = 1
+_LOG_EVERY = MINUTE
+_NO_TOKEN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 # The guard checks the token before any of these, so strangers cannot add to the count.
 _BAD_BODY = (
     HTTPStatus.BAD_REQUEST,
@@ -32,6 +36,14 @@ class Refusals:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._counted: dict[bytes, None] = {}
+        self._next_log = 0
+
+    def note_unauthorized(self) -> None:
+        """Strangers can cause these, so nothing of the request is kept, and the store is not asked."""
+        self._backend.monitor.unauthorized()
+        if uptime() >= self._next_log:
+            self._next_log = uptime() + _LOG_EVERY
+            logger.warning("refused a write without the right token; `status` counts them all")
 
     async def note(self, reasons: Sequence[str], idempotency_key: str | None) -> None:
         if not reasons or (idempotency_key and self._is_repeat(reasons, idempotency_key)):
@@ -67,6 +79,8 @@ class RefusedBodies:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
+                if status in _NO_TOKEN:
+                    self._refusals.note_unauthorized()
             elif status in _BAD_BODY:
                 reason = json.loads(message["body"])["detail"]
                 await self._refusals.note([reason], Headers(scope=scope).get("idempotency-key"))

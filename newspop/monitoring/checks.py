@@ -11,7 +11,6 @@ from newspop_stream.stores.reports import FORGOTTEN_AFTER, STALE_AFTER, Check, K
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CHECK_STATES = ("failing", "untried", "working", "stopped")
 
-_SOURCES_WITHOUT_NEWS = ("Bluesky",)
 _REFUSALS_SHOWN = 10
 
 
@@ -25,6 +24,7 @@ class Condition:
     stopped_at: int | None
     is_tried: bool
     """By the process that has it now. The last success may be an earlier one's."""
+    brings_news: bool | None
     count: int = 1
 
     @property
@@ -40,8 +40,9 @@ class Condition:
         return self.name if self.name.startswith(f"{self.kind} ") else f"{self.kind} {self.name}"
 
     @property
-    def brings_news(self) -> bool:
-        return self.kind != "webhook" and self.name not in _SOURCES_WITHOUT_NEWS
+    def counts_as_news(self) -> bool:
+        """A source that fails before its first message may be the one that should bring the news."""
+        return self.state == "failing" if self.brings_news is None else self.brings_news
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -125,6 +126,7 @@ def _condition(mention: _Mention, earlier_success: int, now: int) -> Condition:
         failing_since=check.failing_since,
         stopped_at=report.at if report.has_stopped else None,
         is_tried=check.last_success is not None,
+        brings_news=check.brings_news,
         count=check.count,
     )
     if report.has_stopped or _is_running(report, now):

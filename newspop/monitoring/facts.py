@@ -76,6 +76,11 @@ class Facts:
         return latest_refusals(self.reports, self.now)
 
     @property
+    def unauthorized(self) -> dict[str, int]:
+        """The writes refused for lack of the right token, by server process."""
+        return {process: report.unauthorized for process, report in self.reports.items() if report.unauthorized}
+
+    @property
     def matching(self) -> Matching:
         parts = [beat.matching for beat in self.workers.values()]
         links = sum((Counter(part.commonest) for part in parts), Counter[str]())

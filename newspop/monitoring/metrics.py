@@ -56,6 +56,10 @@ def _counts(status: Status) -> Iterator[Metric]:
     counts = status.counts
     yield _gauge("waiting_readings", COUNTS["waiting"], counts.pop("waiting"))
     yield from (CounterMetricFamily(f"newspop_{name}", COUNTS[name], count) for name, count in counts.items())
+    unauthorized = CounterMetricFamily("newspop_unauthorized", "Writes without the right token.", labels=["process"])
+    for process, writes in status.unauthorized.items():
+        unauthorized.add_metric([process], writes)
+    yield unauthorized
     yield _gauges("items", "Items in the window.", ["state"], {(state,): n for state, n in status.items.items()})
 
 

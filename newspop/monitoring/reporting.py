@@ -32,6 +32,8 @@ class Monitor:
     def __init__(self) -> None:
         self._checks: dict[tuple[Kind, str], Check] = {}
         self._refusals: deque[str] = deque(maxlen=_REFUSALS_KEPT)
+        self._unauthorized = 0
+        self._unauthorized_at: int | None = None
         self._has_news = asyncio.Event()
 
     def watch(self, kind: Kind, name: str) -> Check:
@@ -67,9 +69,23 @@ class Monitor:
         self._refusals.extend(reason[:_REASON_CHARS] for reason in reasons)
         self._has_news.set()
 
+    def unauthorized(self) -> None:
+        """Anyone can cause these, so only the first brings a report forward."""
+        if not self._unauthorized:
+            self._has_news.set()
+        self._unauthorized += 1
+        self._unauthorized_at = wall_time()
+
     def report(self, has_stopped: bool = False) -> Report:
         checks = [msgspec.structs.replace(check) for check in _abridged(list(self._checks.values()))]
-        return Report(wall_time(), checks, list(self._refusals), has_stopped)
+        return Report(
+            at=wall_time(),
+            checks=checks,
+            refusals=list(self._refusals),
+            has_stopped=has_stopped,
+            unauthorized=self._unauthorized,
+            unauthorized_at=self._unauthorized_at,
+        )
 
     async def keep_reporting(self, role: str, publish: Publish) -> None:
         """Until cancelled: regularly, and soon after something begins or ceases to fail."""
@@ -87,7 +103,7 @@ class Monitor:
                 await asyncio.wait_for(self._send(process, publish, has_stopped=True), _LAST_REPORT_SECONDS)
 
     async def _send(self, process: str, publish: Publish, has_stopped: bool) -> None:
-        if self._checks or self._refusals:
+        if self._checks or self._refusals or self._unauthorized:
             try:
                 await publish(process, self.report(has_stopped))
             except NewspopError as error:

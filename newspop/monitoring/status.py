@@ -66,6 +66,7 @@ class Status(Facts):
             "misdated_at": self.stats.get("misdated_at"),
             "feedback": msgspec.to_builtins(self.matching) | feedback,
             "refusals": self.refusals,
+            "unauthorized": sum(self.unauthorized.values()),
             "checks": [check.as_json() for checks in self.checks.values() for check in checks],
         }
 

@@ -34,6 +34,8 @@ def text_lines(facts: Facts) -> Iterator[str]:
     yield from _model_lines(facts)
     yield from _worker_lines(facts)
     yield from (f"refused   {reason}" for reason in facts.refusals)
+    if facts.unauthorized:
+        yield f"access    {sum(facts.unauthorized.values()):,} writes lacked the right token"
     yield from _check_lines(facts)
 
 

@@ -81,7 +81,7 @@ def _progress(facts: Facts) -> Verdict:
 def _sources_failing(facts: Facts) -> Verdict | None:
     """Where there are sources of news, only they count: a working Bluesky does not fill the boards."""
     sources = [*facts.checks["feed"], *facts.checks["source"]]
-    news = [source for source in sources if source.brings_news]
+    news = [source for source in sources if source.counts_as_news]
     if not all_fail(news or sources):
         return None
     first = next(source for source in news or sources if source.state == "failing")

@@ -10,6 +10,7 @@ from newspop_stream.times import DAY, HOUR
 _FAILURES_NAMED = 5
 _FEEDBACK_DUE_AFTER = HOUR
 _NEWS_FOR = DAY
+_UNAUTHORIZED_FOR = HOUR
 # Many misses are normal: people share links to a site that none of its feeds has.
 _NEARLY_ALL = 0.98
 _FEWEST_READINGS = 100
@@ -22,6 +23,8 @@ def find_warnings(facts: Facts) -> Iterator[str]:
         yield loss
     yield from _workers(facts)
     yield from _input(facts)
+    if any(is_recent(report.unauthorized_at, facts.now, _UNAUTHORIZED_FOR) for report in facts.reports.values()):
+        yield "writes without the right token were refused in the last hour: check that your producers send it"
 
 
 def is_feedback_overdue(facts: Facts) -> bool:

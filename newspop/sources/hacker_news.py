@@ -117,12 +117,14 @@ class _Api:
         self._url = url.rstrip("/")
         self._pause = pause_seconds
 
-    async def get(self, path: str, shape: type[T]) -> T | None:
+    async def get(self, path: str, shape: type[T], may_be_null: bool = False) -> T | None:
         try:
             async with self._session.get(f"{self._url}/{path}.json", allow_redirects=False) as response:
                 response.raise_for_status()
                 self.clock.observe(response.headers.get("Date", ""))
-                value: T | None = msgspec.json.decode(await response.read(), type=shape | None)
+                value: T | None = msgspec.json.decode(
+                    await response.read(), type=shape | None if may_be_null else shape
+                )
         except (*FAULTS, msgspec.DecodeError, UnicodeError) as error:
             await self.retries.wait_after(error)
             raise _Failed(cause_of(error)) from None
@@ -141,7 +143,7 @@ class HackerNews:
     pause_seconds: float = 0.1
 
     async def run(self, sink: Sink, once: bool) -> None:
-        reporter = watch_source("Hacker News")
+        reporter = watch_source("Hacker News", brings_news=True)
         saved = await sink.resume(PLATFORM)
         state = None
         timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
@@ -191,7 +193,7 @@ class HackerNews:
         for number in numbers:
             story = state.stories[number]
             try:
-                item = await api.get(f"item/{number}", _Item)
+                item = await api.get(f"item/{number}", _Item, may_be_null=True)
             except _Failed as failure:
                 story.due = api.clock.now()
                 if api.retries.failures >= _FAILURES_IN_A_ROW:

@@ -16,6 +16,7 @@ from newspop_stream.errors import NewspopError, SinkUnavailable
 logger = logging.getLogger(__name__)
 
 _FIRST_PAUSE_SECONDS = 5.0
+_HTTP_STATUSES = range(100, 600)
 
 
 def load_source(file: Path, name: str) -> Source:
@@ -37,11 +38,21 @@ class OwnSource:
             try:
                 return await self.source.run(watched, once)
             except Exception as error:
-                if once or isinstance(error, SinkUnavailable):
+                if isinstance(error, SinkUnavailable):
                     raise
-                if not retries.failures:
-                    logger.exception("%s has failed", self.name)
-                await retries.wait_after(error, f"{type(error).__name__}: {cause_of(error)}")
+                if once:
+                    watched.reporter.failed(_public_cause(error))
+                    raise
+                logger.error("%s has failed: %s", self.name, cause_of(error), exc_info=not retries.failures)
+                await retries.wait_after(error, _public_cause(error))
+
+
+def _public_cause(error: Exception) -> str:
+    """The type and any HTTP status. The text may hold a key, and anyone can read `/health`."""
+    name = type(error).__name__
+    # Where aiohttp and urllib keep it, and then requests and httpx.
+    status = getattr(error, "status", None) or getattr(getattr(error, "response", None), "status_code", None)
+    return f"{name}: status {status}" if isinstance(status, int) and status in _HTTP_STATUSES else name
 
 
 @dataclass
@@ -54,8 +65,10 @@ class _WatchedSink:
         try:
             await self.sink.send(messages, checkpoint)
         except NewspopError as error:
-            self.reporter.failed(str(error))
+            self.reporter.failed(str(error) if isinstance(error, SinkUnavailable) else _public_cause(error))
             raise
+        if messages:
+            self.reporter.note_news(any(message.get("type") == "news" for message in messages))
         self.reporter.succeeded()
         self.retries.reset()
 

@@ -28,6 +28,11 @@ class Reporter:
     def failed(self, reason: str) -> None:
         self.monitor.failed(self.kind, self.name, reason)
 
+    def note_news(self, has_news: bool) -> None:
+        """A source that has once brought news stays a source of news."""
+        check = self.monitor.watch(self.kind, self.name)
+        check.brings_news = check.brings_news or has_news
+
     def forget(self) -> None:
         self.monitor.forget(self.kind, self.name)
 
@@ -47,9 +52,11 @@ def watch(kind: Kind, name: str) -> Reporter:
     return Reporter(monitor, kind, name)
 
 
-def watch_source(name: str) -> Reporter:
-    """Start to report on the source that the current task runs."""
+def watch_source(name: str, brings_news: bool | None = None) -> Reporter:
+    """Start to report on the source that the current task runs. None leaves `brings_news` to be found out."""
     reporter = watch("source", name)
+    if brings_news is not None:
+        reporter.note_news(brings_news)
     reporter.adopt_task()
     return reporter
 

@@ -16,9 +16,9 @@ class ServerClock:
             self._offset = to_millis(parsedate_to_datetime(date_header)) - uptime()
 
     def now(self) -> int:
-        """Ours, unless it is well ahead of the server's."""
+        """Ours, unless it is far from the server's."""
         ours = steady_time()
         if self._offset is None:
             return ours
         servers = uptime() + self._offset
-        return servers if ours > servers + TOLERANCE else ours
+        return servers if abs(ours - servers) > TOLERANCE else ours

@@ -20,7 +20,7 @@ from newspop.webhooks.settings import Endpoint
 from newspop_stream.errors import NewspopError
 from newspop_stream.steady_clock import TOLERANCE, steady_time
 from newspop_stream.stores.webhook_queues import Claim, WebhookQueues
-from newspop_stream.times import HOUR, MINUTE, SECOND
+from newspop_stream.times import HOUR, MINUTE, SECOND, wall_time
 
 logger = logging.getLogger(__name__)
 
@@ -104,7 +104,8 @@ def signed_headers(message_id: str, body: bytes, keys: Sequence[bytes], seconds:
 
 
 async def _post(session: aiohttp.ClientSession, url: str, claim: Claim, keys: Sequence[bytes]) -> _Failure | None:
-    headers = signed_headers(claim.id, claim.body, keys, steady_time() // SECOND)
+    # Receivers refuse an old timestamp, and `steady_time` lags for a while after a slow clock is corrected.
+    headers = signed_headers(claim.id, claim.body, keys, wall_time() // SECOND)
     headers |= {"Content-Type": "application/json", "User-Agent": USER_AGENT}
     try:
         async with session.post(url, data=claim.body, headers=headers, allow_redirects=False) as reply:

@@ -50,7 +50,7 @@ class Bluesky:
         self._bar = bar
 
     async def run(self, sink: Sink, once: bool) -> None:
-        reporter = watch_source("Bluesky")
+        reporter = watch_source("Bluesky", brings_news=False)
         cursor, counter = await self._restore(sink)
         is_late = cursor.time_us and self._jetstream.started() - cursor.time_us // MICROS > _LONG_STOP
         if self._followed and self._followed.learns and is_late and not once:

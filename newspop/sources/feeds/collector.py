@@ -50,7 +50,7 @@ class Feeds:
         self._resolver = resolver
 
     async def run(self, sink: Sink, once: bool) -> None:
-        starting = watch_source("feeds")
+        starting = watch_source("feeds", brings_news=True)
         outbox = Outbox(sink, Memory(await sink.resume(CHECKPOINT)), once)
         starting.forget()
         with closing(Parsers(self._parsing)) as parsers:

@@ -92,6 +92,8 @@ class Feed:
                 self._address = reply.address
                 return None
             page = await self._parse(reply)
+        if page.is_unusable:
+            raise FeedError(f"no entry can be used: {'; '.join(page.remarks)}")
         self._address = reply.address
         self.is_list = bool(page.listed)
         reply = reply._replace(body=None)

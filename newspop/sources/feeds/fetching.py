@@ -202,7 +202,7 @@ class Fetcher:
                     continue
                 if status == HTTPStatus.GONE and is_permanent:
                     raise Gone
-                if status in (204, 304):
+                if status in (204, 304) and conditions:
                     return reply
                 if status not in (200, 203):
                     reason = f"HTTP {status} {responses.get(status, '')}".strip()

@@ -24,6 +24,12 @@ class Check(Struct):
     failing_since: int | None = None
     count: int = 1
     """Over 1 for a summary of the feeds that a long report does not list."""
+    brings_news: bool | None = None
+    """None for a user's source that has sent no message yet."""
+
+    def __post_init__(self) -> None:
+        if self.kind == "feed":
+            self.brings_news = True
 
 
 class Report(Struct):
@@ -33,3 +39,6 @@ class Report(Struct):
     """The latest reasons for which posted events were refused."""
     has_stopped: bool = False
     """The process ended in good order, so no later report is to be expected."""
+    unauthorized: int = 0
+    """The writes that the process has refused for lack of the right token."""
+    unauthorized_at: int | None = None

@@ -1,10 +1,10 @@
 import pytest
 
 from newspop_stream.stores.reports import Check
-from tests.statuses import failing, report, reported, working
+from tests.statuses import NOW, failing, report, reported, working
 from tests.stream.scenario import DAY, HOUR, MINUTE, iso
 
-BLUESKY = working("Bluesky", "source")
+BLUESKY = working("Bluesky", "source", brings_news=False)
 
 
 @pytest.mark.parametrize(
@@ -12,12 +12,17 @@ BLUESKY = working("Bluesky", "source")
     [
         ([failing("a"), working("b")], True),
         ([failing("a"), Check("feed", "untried")], True),
-        ([failing("a"), working("Hacker News", "source")], True),
-        ([working("a"), failing("Bluesky", "source")], True),
+        ([failing("a"), working("Hacker News", "source", brings_news=True)], True),
+        ([working("a"), failing("Bluesky", "source", brings_news=False)], True),
+        ([working("a"), failing("silent so far", "source")], True),
+        ([failing("views", "source", brings_news=False), BLUESKY], True),
+        ([failing("a"), working("views", "source", brings_news=False)], False),
+        ([failing("a"), working("silent so far", "source")], False),
+        ([failing("silent so far", "source"), BLUESKY], False),
         ([failing("desk", "webhook")], True),
         ([failing("a"), failing("Hacker News", "source")], False),
         ([failing("a"), BLUESKY, working("desk", "webhook")], False),
-        ([failing("Bluesky", "source")], False),
+        ([failing("Bluesky", "source", brings_news=False)], False),
     ],
 )
 def test_a_failure_is_a_warning_and_unhealthy_once_every_source_of_news_fails(checks, is_healthy):
@@ -73,3 +78,10 @@ def test_thousands_of_failures_make_a_few_warnings_and_lines():
     assert warnings[5:] == ["3,000 of 3,000 feeds fail", "webhook desk fails: status 404"]
     assert len(list(status.lines())) < 50
     assert len(status.as_json()["checks"]) == 3001
+
+
+@pytest.mark.parametrize(("ago", "warnings"), [(MINUTE, 1), (2 * HOUR, 0)])
+def test_writes_without_the_token_are_a_warning_for_an_hour_and_never_unhealthy(ago, warnings):
+    server = report(unauthorized=3, unauthorized_at=NOW - ago)
+    health = reported(server, server).as_json()
+    assert (health["healthy"], health["unauthorized"], len(health["warnings"])) == (True, 6, warnings)

@@ -23,6 +23,7 @@ def test_the_figures_are_those_of_the_status_in_base_units():
         ("unsent_batches",): 3,
         ("news_total",): 1200,
         ("rejected_total",): 0,
+        ("unauthorized_total", "serve host:1"): 2,
         ("offsets_lost_total",): 9,
         ("input_gap_timestamp_seconds",): (NOW - DAY) / 1000,
         ("waiting_readings",): 5,

@@ -3,7 +3,9 @@
 import asyncio
 import json
 from pathlib import Path
+from urllib.error import HTTPError
 
+import httpx
 import msgspec
 import pytest
 
@@ -120,11 +122,69 @@ def test_an_own_source_that_raises_is_reported_and_run_again(reports, monkeypatc
     follow(
         own.OwnSource(Views(), "Views"),
         reports,
-        (set(), {"Views": "ValueError: no JSON at ..."}),
+        (set(), {"Views": "ValueError"}),
         lambda: setattr(Views, "is_mended", True),
         ({"Views"}, {}),
     )
     assert reports.checks["Views"].kind == "source"
+
+
+@pytest.mark.parametrize(
+    ("error", "published"),
+    [
+        (RuntimeError("bad key s3cret"), "RuntimeError"),
+        (HTTPError("", 403, "s3cret", {}, None), "HTTPError: status 403"),
+        (httpx.HTTPStatusError("s3cret", request=None, response=httpx.Response(401)), "HTTPStatusError: status 401"),
+    ],
+)
+def test_the_text_of_an_own_sources_error_goes_only_to_the_log(reports, caplog, error, published):
+    class Views:
+        async def run(self, sink, once):
+            raise error
+
+    follow(own.OwnSource(Views(), "Views"), reports, (set(), {"Views": published}))
+    assert "s3cret" in caplog.text
+
+
+@pytest.mark.parametrize(("kinds", "brings_news"), [([], None), (["feedback"], False), (["news", "feedback"], True)])
+def test_an_own_source_brings_news_once_it_has_sent_some(reports, kinds, brings_news):
+    class Own:
+        async def run(self, sink, once):
+            for kind in kinds:
+                await sink.send([{"type": kind, "id": "a", "title": "A", "topic": "t", "count": 1}])
+            await sink.send([])
+            await asyncio.Future()
+
+    follow(own.OwnSource(Own(), "Own"), reports, ({"Own"}, {}))
+    assert reports.checks["Own"].brings_news is brings_news
+
+
+@pytest.mark.parametrize(
+    ("page", "failure"),
+    [
+        ({"status": 204}, "HTTP 204 No Content"),
+        ({"status": 304}, "HTTP 304 Not Modified"),
+        (
+            rss("<item><link>https://paper.example/a</link></item>"),
+            "no entry can be used: entries with neither title nor text are left out",
+        ),
+    ],
+)
+def test_a_feed_that_yields_nothing_keeps_failing_but_an_empty_one_works(site, reports, page, failure):
+    fails = set(), {feed(1): failure}
+    collect_until([feeds(site.url("/f", page))], ListSink(), lambda: site.times_asked("/f") > 3, reports.publish)
+    assert (reports.working(), reports.failures()) == fails
+    follow(feeds(site.url("/f", rss())), reports, ({feed(1)}, {}))
+
+
+@pytest.mark.parametrize("name", ["top", "new"])
+def test_hacker_news_fails_if_a_list_is_null(reports, name):
+    with LocalHackerNews() as site:
+        setattr(site, name, None)
+        failure = {"Hacker News": "Expected `array`, got `null`"}
+        follow(hacker_news.source(site, pause_seconds=0.001), reports, (set(), failure))
+    assert reports.checks["Hacker News"].last_success is None
+    assert reports.checks["Hacker News"].brings_news
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A wall clock that is days ahead for a while changes nothing that lasts."""
+"""A wall clock that is days wrong for a while changes nothing that lasts."""
 
 import asyncio
 import json
@@ -60,6 +60,18 @@ def test_hacker_news_keeps_its_stories_open_and_gives_none_a_second_chance(put_a
     assert list(hacker_news.news(sink)) == ["hn:1", "hn:2"]
     assert len(hacker_news.readings(sink, 1)) == 2
     assert max(message.get("observed_at") or message["published_at"] for message in sink.messages) < soon()
+
+
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_hacker_news_dates_its_readings_rightly_by_a_clock_that_starts_behind(clock, is_corrected):
+    start = format_time(wall_time() - MINUTE)
+    clock.restart_at(-4)
+    if is_corrected:
+        clock.leap(0)
+    with LocalHackerNews() as site:
+        site.submit(1, 600)
+        sink = hacker_news.once(site)
+    assert start < sink.messages[-1]["observed_at"] < soon()
 
 
 def test_followed_links_do_not_lapse_and_their_shares_count_meanwhile(put_ahead, monkeypatch):

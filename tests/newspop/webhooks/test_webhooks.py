@@ -200,7 +200,8 @@ def test_a_hit_is_likely_only_by_a_learned_chance_and_evidence(cold_site, receiv
 @pytest.mark.parametrize("at_start", [False, True])
 def test_a_clock_that_is_ahead_for_a_while_loses_and_repeats_nothing(site, receiver, monkeypatch, at_start):
     def set_clock(error):
-        monkeypatch.setattr(steady_clock, "wall_time", lambda: wall_time() + error)
+        for module in (steady_clock, delivery):
+            monkeypatch.setattr(module, "wall_time", lambda: wall_time() + error)
 
     monkeypatch.setattr(steady_clock, "_our_clock", steady_clock.SteadyClock())
     monkeypatch.setattr(delivery, "RETRY_DELAYS", (SECOND,) * 3)
@@ -219,10 +220,20 @@ def test_a_clock_that_is_ahead_for_a_while_loses_and_repeats_nothing(site, recei
     site.look()
     set_clock(0)
     site.until(lambda: site.monitor.report().checks[0].failure is None)
-    if at_start:
-        # No right time was known to sign it with.
-        del hook.requests[2]
-    assert hook.ids() == ["sent"] + ["pending"] * (2 if at_start else 3)
+    # It was signed with the wrong time.
+    del hook.requests[2]
+    assert hook.ids() == ["sent", "pending", "pending"]
+
+
+def test_a_clock_that_was_behind_signs_rightly_as_soon_as_it_is_corrected(site, receiver, monkeypatch):
+    was_behind = steady_clock.SteadyClock()
+    was_behind.observe(wall_time() - 4 * DAY)
+    monkeypatch.setattr(steady_clock, "_our_clock", was_behind)
+    hook = receiver()
+    site.start(hook.url)
+    site.publish("a", 5)
+    site.until(lambda: hook.requests)
+    assert hook.ids() == ["a"]
 
 
 def test_forgetting_goes_by_a_time_that_has_lasted(s, monkeypatch):  # noqa: F811

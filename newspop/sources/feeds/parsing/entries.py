@@ -69,6 +69,8 @@ class Page(NamedTuple):
     listed: Sequence[Subscription] = ()
     """The feeds of an OPML list."""
     remarks: Sequence[str] = ()
+    is_unusable: bool = False
+    """It has entries, or is cut short, and none could be read."""
 
 
 def read_page(body: bytes, charset: str | None, url: str, topics: Sequence[str], parsing: Parsing) -> Page:
@@ -83,7 +85,8 @@ def read_page(body: bytes, charset: str | None, url: str, topics: Sequence[str],
         reader.remarks["size"] = f"only its newest {MAX_ENTRIES:,} entries are read"
     if document.is_cut_short:
         reader.remarks["end"] = "it is cut short; its whole entries are read"
-    return Page(entries, document.next_page, remarks=list(reader.remarks.values()))
+    is_unusable = not entries and (bool(document.entries) or document.is_cut_short)
+    return Page(entries, document.next_page, remarks=list(reader.remarks.values()), is_unusable=is_unusable)
 
 
 class _Reader:

@@ -104,6 +104,18 @@ def test_a_writers_bad_body_counts_once_for_each_key(s, serve, tmp_path, body, h
     assert bool(http.monitor.report().refusals) == bool(counted)
 
 
+def test_writes_without_the_token_are_counted_apart_and_logged_once(either, serve, caplog):
+    http = serve(either, Kept(), token="secret")
+    for _ in range(20):
+        assert http.post("/api/events", json=CLICK, headers={"Authorization": "Bearer gu3ss"}).status_code == 401
+    wait_for(lambda: http.get("/health").json()["unauthorized"] == 20)
+    health = http.get("/health")
+    assert "without the right token" in health.json()["warnings"][-1]
+    assert either.stat("rejected") == 0
+    assert caplog.text.count("without the right token") == 1
+    assert "gu3ss" not in health.text + caplog.text
+
+
 def test_a_store_that_cannot_count_fails_no_request(s, serve, monkeypatch):
     async def failing(*_):
         raise StoreUnavailable("it is down")

@@ -177,7 +177,7 @@ def test_a_host_gets_few_requests_at_once(site, monkeypatch):
         await asyncio.sleep(0.02)
         peaks.append(len(running))
         running.remove(request.path)
-        return web.Response(status=204)
+        return web.Response(text=rss())
 
     once(*(site.url(f"/{n}", slow) for n in range(20)))
     assert (len(peaks), max(peaks) <= 4) == (20, True)

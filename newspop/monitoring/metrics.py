@@ -71,7 +71,9 @@ def _workers(status: Status) -> Iterator[Metric]:
     yield _gauge("worker_warnings", "Workers that warn of a wall clock.", sum(bool(b.warnings) for b in beats.values()))
     rates = {(name,): beat.events_per_second for name, beat in beats.items()}
     yield _gauges("worker_events_per_second", "Messages applied or refused, of late.", ["worker"], rates)
-    latency = {(name, rank): ms / SECOND for name, beat in beats.items() for rank, ms in beat.latency_ms.items()}
+    latency = {
+        (name, percentile): ms / SECOND for name, beat in beats.items() for percentile, ms in beat.latency_ms.items()
+    }
     yield _gauges("worker_latency_seconds", "From arrival in Kafka to the write.", ["worker", "percentile"], latency)
 
 

@@ -45,7 +45,7 @@ class Receipt(Reply):
 class _OnceOnly:
     """Sends a body once for each `Idempotency-Key`.
 
-    The latest keys are the sink's checkpoint, so even after a failure or a restart we know what it kept.
+    The digests of the latest keys are saved with the events, as a checkpoint. So they outlast a failure or a restart.
     """
 
     def __init__(self, sink: Sink) -> None:
@@ -63,6 +63,7 @@ class _OnceOnly:
                 self._is_in_sync = True
             if digest in self._taken:
                 return False
+            # If the send fails, it may or may not have been kept, and only the checkpoint can tell.
             self._is_in_sync = False
             latest = [digest, *islice(reversed(self._taken), _KEYS_IN_CHECKPOINT - 1)]
             await self._sink.send(messages, Checkpoint(_SOURCE, latest))
@@ -112,7 +113,7 @@ def _checked(event: Any, now: int) -> Message:
     if not isinstance(event, dict):
         raise BadEvent("not a JSON object")
     kind = kind_of(event, OUR_OWN)
-    # Other fields could pass for a recording's own, such as `received_at`.
+    # Unknown fields are dropped, so that a caller cannot set `received_at`.
     message = {"type": kind} | {name: event[name] for name in MESSAGES[kind].model_fields if name in event}
     encoded = json.dumps(message, ensure_ascii=False).encode(errors="surrogatepass")
     DECODERS[kind](None, encoded, now, Line("request", 0))

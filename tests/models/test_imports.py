@@ -31,7 +31,7 @@ examples = TrainingSet(items, counts, trails, np.ones((len(counts), len(AGES), 4
 scorer = load_model(dump_scorer(fit_scorer(examples, 86_400)))
 text_effects(scorer.model, items)
 Round(scorer, examples, len(examples), LearnerOffsets()).run()
-Accuracy(examples, 86_400).as_stats()
+Accuracy.of_backtest(examples, 86_400).as_stats()
 load_model(dump_post_model(Newsworthiness().fit(items.title[:20], [0, 1] * 10, {})))
 """
 

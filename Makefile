@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+# Tests start many processes, each of which would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test quick lint servers
 
 demo: .venv/installed
@@ -11,7 +14,7 @@ test: lint servers
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 quick: .venv/installed-dev
-	$(BIN)/pytest --no-servers --numprocesses auto --dist loadfile -r fE
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --no-servers --numprocesses 4 --dist worksteal -r fE
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -222,7 +222,8 @@ def test_it_outlasts_errors_and_waits_as_long_as_it_is_asked_to(jetstream):
 def test_a_silent_connection_is_replaced(jetstream, monkeypatch):
     monkeypatch.setattr("newspop.sources.bluesky.jetstream._SILENCE_SECONDS", 0.1)
     collect_until([source(jetstream)], ListSink(), lambda: len(jetstream.requests) > 1)
-    assert len({url.query["cursor"] for _, url in jetstream.requests}) == 1
+    cursors = [int(url.query["cursor"]) for _, url in jetstream.requests]
+    assert max(cursors) - min(cursors) < 50_000  # The start is worked out from two clocks, so it jitters a little.
 
 
 def test_once_catches_up_and_ends(jetstream, monkeypatch, caplog):

@@ -70,11 +70,11 @@ class WorkingSet:
         link = event.link
         if not link:
             keys = (ITEM + event.id, ID + event.id)
-        elif self.link_keys[link] == link:
+        elif (link_key := self.link_keys[link]) == link:
             keys = (ITEM + event.id, ID + event.id, URL + link)
         else:
             # A tombstone is under the link itself, and the items are under its key.
-            keys = (ITEM + event.id, ID + event.id, URL + link, URL + self.link_keys[link])
+            keys = (ITEM + event.id, ID + event.id, URL + link, URL + link_key)
         if isinstance(event, News) and event.aliases:
             keys += tuple(URL + self.link_keys[alias] for alias in event.aliases)
         return keys

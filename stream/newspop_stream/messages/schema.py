@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError, ValidationInfo
@@ -32,6 +33,7 @@ from newspop_stream.times import to_millis
 
 DEFAULT_PLATFORM = "default"
 _SHOWN_INPUT_CHARS = 60
+_TOPICS_REMEMBERED = 1000
 # A URL may hold a comma, so one parts two URLs only beside a quote or before a scheme.
 _BETWEEN_LINKS = re.compile(r"""\s+|["'],["']|[,;|](?=https?://)""")
 
@@ -191,6 +193,18 @@ def _links_in(aliases: object) -> list[str]:
 
 
 def _checked_topics(given: str | list[str] | None) -> list[str]:
+    if isinstance(given, str) and len(given) <= MAX_NAME_CHARS:
+        return [_checked_topic(given)]
+    return _check_topics(given)
+
+
+@lru_cache(_TOPICS_REMEMBERED)
+def _checked_topic(given: str) -> str:
+    """Most messages name one of a few topics."""
+    return _check_topics(given)[0]
+
+
+def _check_topics(given: str | list[str] | None) -> list[str]:
     topics = canonical_topics(given or [])
     if not topics:
         raise BadEvent("topic is required")

@@ -160,8 +160,9 @@ def add_link(item: Item, link: str, key: str, is_alias: bool = False) -> bool:
     known = item.aliases if is_alias else item.links
     if link in known or len(known) >= MAX_LINKS:
         return False
-    if item.keys is None and key == link and not is_alias:
-        # The usual case: its keys still equal its links.
+    if item.keys is None and not is_alias and (key == link or not known):
+        # The usual cases: its keys still equal its links, or this is its first.
+        item.keys = None if key == link else [key]
         known.append(link)
         return True
     keys = link_keys(item)

@@ -63,8 +63,8 @@ class LinkRules:
         if _is_plain(link):
             host = link.partition("/")[0]
             site = self._sites.get(host) or self._site_of(host)
-            if site == host and site != patterns.YOUTUBE:
-                return link
+            if site != patterns.YOUTUBE:
+                return link if site == host else site + link[len(host) :]
         amp_cache = patterns.AMP_CACHE.match(link)
         if amp_cache:
             original = link[amp_cache.end() :]
